@@ -25,6 +25,7 @@ only print the effective settings.
   prune, create_channel, allow_warnings, allow_breaking   true or false
   keep, keep_days, ttl, bake_minutes                      a whole number
   hosted_zone_id, strategy, import_base_path              text
+  default_integration                                     a function's ARN or a URL
   alarms                                                  name,name or a JSON list
   canary                                                  10:5,50 or a JSON list
   variables                                               a JSON object, or --var

@@ -24,25 +24,26 @@ type setting struct {
 }
 
 var knownSettings = map[string]setting{
-	"prune":            {parseBool, "let retention delete versions", true},
-	"keep":             {parseInt, "always keep the `N` most recently used versions", false},
-	"keep_days":        {parseInt, "keep a version for `N` days after its last use", false},
-	"create_channel":   {parseBool, "create the stage or record if it is missing", true},
-	"hosted_zone_id":   {parseText, "the zone `ID` of a record to create", false},
-	"ttl":              {parseInt, "the TTL in `SECONDS` of a record to create", false},
-	"variables":        {parseVariables, "", false},
-	"strategy":         {parseText, "the AppConfig deployment strategy's `NAME` or id", false},
-	"canary":           {parseCanary, "REST canary `STEPS`, as percent:minutes (10:5,50:5); a step without minutes waits for promote", false},
-	"alarms":           {parseNames, "comma-separated CloudWatch alarm `NAMES` that undo the release", false},
-	"bake_minutes":     {parseInt, "watch the alarms for `N` minutes after all traffic has moved", false},
-	"allow_warnings":   {parseBool, "accept an API import that AWS warns about", true},
-	"allow_breaking":   {parseBool, "accept breaking API changes; --allow-breaking=false refuses them", true},
-	"import_base_path": {parseText, "`MODE` for the document's base path: ignore, prepend or split", false},
+	"prune":               {parseBool, "let retention delete versions", true},
+	"keep":                {parseInt, "always keep the `N` most recently used versions", false},
+	"keep_days":           {parseInt, "keep a version for `N` days after its last use", false},
+	"create_channel":      {parseBool, "create the stage or record if it is missing", true},
+	"hosted_zone_id":      {parseText, "the zone `ID` of a record to create", false},
+	"ttl":                 {parseInt, "the TTL in `SECONDS` of a record to create", false},
+	"variables":           {parseVariables, "", false},
+	"strategy":            {parseText, "the AppConfig deployment strategy's `NAME` or id", false},
+	"canary":              {parseCanary, "REST canary `STEPS`, as percent:minutes (10:5,50:5); a step without minutes waits for promote", false},
+	"alarms":              {parseNames, "comma-separated CloudWatch alarm `NAMES` that undo the release", false},
+	"bake_minutes":        {parseInt, "watch the alarms for `N` minutes after all traffic has moved", false},
+	"allow_warnings":      {parseBool, "accept an API import that AWS warns about", true},
+	"allow_breaking":      {parseBool, "accept breaking API changes; --allow-breaking=false refuses them", true},
+	"import_base_path":    {parseText, "`MODE` for the document's base path: ignore, prepend or split", false},
+	"default_integration": {parseText, "the Lambda function's `ARN`, or the base URL, that serves operations with no integration", false},
 }
 
 var (
 	rolloutSettings = []string{"create_channel", "hosted_zone_id", "ttl", "strategy", "canary", "alarms", "bake_minutes"}
-	importSettings  = []string{"allow_warnings", "allow_breaking", "import_base_path"}
+	importSettings  = []string{"allow_warnings", "allow_breaking", "import_base_path", "default_integration"}
 )
 
 // flags adds a flag for each key, named with dashes.

@@ -54,6 +54,9 @@ type Request struct {
 
 	// Version is the version to release or show.
 	Version *int64 `json:"version,omitempty"`
+	// Unfilled makes show return the document as it was before its variables
+	// were filled.
+	Unfilled bool `json:"unfilled,omitempty"`
 	// FromChannel releases what another channel serves.
 	FromChannel string `json:"from_channel,omitempty"`
 	// IfVersion acts only if the channel serves this version.

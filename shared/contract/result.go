@@ -66,6 +66,9 @@ type Result struct {
 	Version *int64 `json:"version"`
 	KindFields
 	Digest *string `json:"digest"`
+	// SourceDigest is the digest before variables are filled, and so the same in
+	// every channel and account.
+	SourceDigest *string `json:"source_digest"`
 	// Created says that this request made the version, or would in a dry run.
 	Created         bool     `json:"created"`
 	Channel         *string  `json:"channel"`
@@ -188,6 +191,8 @@ type VersionInfo struct {
 	Version int64 `json:"version"`
 	KindFields
 	Digest *string `json:"digest"`
+	// SourceDigest is null if Imprint does not have the version's source.
+	SourceDigest *string `json:"source_digest"`
 	// CreatedAt is when Imprint first saw the version, if AWS keeps no time.
 	CreatedAt   time.Time `json:"created_at"`
 	Description *string   `json:"description"`
@@ -222,6 +227,8 @@ type ShowResult struct {
 	// Source is the archived document's s3:// URL. For a document too large
 	// for a reply, it is all that is given.
 	Source *string `json:"source"`
+	// DefaultIntegration is present if the version's operations rely on one.
+	DefaultIntegration string `json:"default_integration,omitempty"`
 }
 
 // ConfigureResult answers configure with the effective settings.

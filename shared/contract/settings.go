@@ -3,6 +3,7 @@ package contract
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -38,6 +39,9 @@ type Settings struct {
 	AllowBreaking *bool `json:"allow_breaking,omitzero"`
 	// ImportBasePath is ignore, prepend or split.
 	ImportBasePath *string `json:"import_base_path,omitzero"`
+	// DefaultIntegration is a Lambda function's ARN or an HTTP(S) base URL: the
+	// proxy integration of every operation that has none.
+	DefaultIntegration *string `json:"default_integration,omitzero"`
 
 	// Remove lists the keys that are null in JSON, which configure removes.
 	Remove []string `json:"-"`
@@ -79,20 +83,21 @@ func (v *Variables) UnmarshalJSON(data []byte) error {
 
 // EffectiveSettings has a value for every key.
 type EffectiveSettings struct {
-	Prune          bool         `json:"prune"`
-	Keep           int          `json:"keep"`
-	KeepDays       int          `json:"keep_days"`
-	CreateChannel  bool         `json:"create_channel"`
-	HostedZoneID   *string      `json:"hosted_zone_id"`
-	TTL            int64        `json:"ttl"`
-	Variables      Variables    `json:"variables"`
-	Strategy       *string      `json:"strategy"`
-	Canary         []CanaryStep `json:"canary"`
-	Alarms         []string     `json:"alarms"`
-	BakeMinutes    int          `json:"bake_minutes"`
-	AllowWarnings  bool         `json:"allow_warnings"`
-	AllowBreaking  bool         `json:"allow_breaking"`
-	ImportBasePath string       `json:"import_base_path"`
+	Prune              bool         `json:"prune"`
+	Keep               int          `json:"keep"`
+	KeepDays           int          `json:"keep_days"`
+	CreateChannel      bool         `json:"create_channel"`
+	HostedZoneID       *string      `json:"hosted_zone_id"`
+	TTL                int64        `json:"ttl"`
+	Variables          Variables    `json:"variables"`
+	Strategy           *string      `json:"strategy"`
+	Canary             []CanaryStep `json:"canary"`
+	Alarms             []string     `json:"alarms"`
+	BakeMinutes        int          `json:"bake_minutes"`
+	AllowWarnings      bool         `json:"allow_warnings"`
+	AllowBreaking      bool         `json:"allow_breaking"`
+	ImportBasePath     string       `json:"import_base_path"`
+	DefaultIntegration *string      `json:"default_integration"`
 }
 
 // Effective applies layers, lowest first, to the defaults.
@@ -109,7 +114,7 @@ func Effective(layers ...Settings) EffectiveSettings {
 		Canary: append([]CanaryStep{}, s.Canary...), Alarms: append([]string{}, s.Alarms...),
 		BakeMinutes:   or(s.BakeMinutes, 0),
 		AllowWarnings: or(s.AllowWarnings, false), AllowBreaking: or(s.AllowBreaking, true),
-		ImportBasePath: or(s.ImportBasePath, "ignore"),
+		ImportBasePath: or(s.ImportBasePath, "ignore"), DefaultIntegration: s.DefaultIntegration,
 	}
 }
 
@@ -166,13 +171,14 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 
 // settingKinds lists the keys that only some kinds take.
 var settingKinds = map[string][]Kind{
-	"hosted_zone_id":   {TrafficPolicy},
-	"ttl":              {TrafficPolicy},
-	"strategy":         {AppConfig},
-	"canary":           {RestAPI},
-	"allow_warnings":   {RestAPI, HTTPAPI},
-	"allow_breaking":   {RestAPI, HTTPAPI},
-	"import_base_path": {RestAPI, HTTPAPI},
+	"hosted_zone_id":      {TrafficPolicy},
+	"ttl":                 {TrafficPolicy},
+	"strategy":            {AppConfig},
+	"canary":              {RestAPI},
+	"allow_warnings":      {RestAPI, HTTPAPI},
+	"allow_breaking":      {RestAPI, HTTPAPI},
+	"import_base_path":    {RestAPI, HTTPAPI},
+	"default_integration": {RestAPI, HTTPAPI},
 }
 
 const (
@@ -185,7 +191,7 @@ const (
 func (s Settings) validate(kind Kind) error {
 	keys, defaults, size := s.keys(), fieldsOf(Effective()), 0
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		size += len(keys[key])
+		size += unescapedSize(keys[key])
 		kinds, limited := settingKinds[key]
 		if limited && kind != "" && !slices.Contains(kinds, kind) && string(keys[key]) != string(defaults[key]) {
 			return Errorf(InvalidRequest, "settings.%s does not apply to %s targets, only to %v: remove it", key, kind, kinds)
@@ -212,10 +218,30 @@ func (s Settings) validate(kind Kind) error {
 		problem = "settings.alarms takes up to 100 alarm names of 1 to 255 characters"
 	case !slices.Contains([]string{"ignore", "prepend", "split"}, e.ImportBasePath):
 		problem = "settings.import_base_path must be ignore, prepend or split"
+	case e.DefaultIntegration != nil && !isBackend(*e.DefaultIntegration):
+		problem = "settings.default_integration must be a Lambda function's ARN (arn:aws:lambda:<region>:<account>:function:<name>), " +
+			"or an http:// or https:// URL with no query"
 	default:
 		return validateCanary(e.Canary)
 	}
 	return Errorf(InvalidRequest, "%s", problem)
+}
+
+// unescapedSize counts <, > and & as one byte each, though encoding/json spells
+// them with six.
+func unescapedSize(value json.RawMessage) int {
+	return len(strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(value)))
+}
+
+// isBackend allows the placeholders that API Gateway itself fills.
+func isBackend(text string) bool {
+	const (
+		function = `arn:(aws[a-z-]*|\$\{AWS::Partition\}):lambda:([a-z0-9-]+|\$\{AWS::Region\}):(\d{12}|\$\{AWS::AccountId\}):function:` +
+			`([\w.:-]|\$LATEST|\$\{stageVariables\.\w+\})+`
+		part = `([^\s/?#${}]|\$\{(stageVariables\.|AWS::)\w+\})`
+	)
+	matched, _ := regexp.MatchString(`^(`+function+`|https?://`+part+`(/|`+part+`)*)$`, text) // The pattern is valid.
+	return matched && len(text) <= 2048
 }
 
 func validateCanary(steps []CanaryStep) error {

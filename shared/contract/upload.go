@@ -29,7 +29,8 @@ func ContentTypeOf(name string) string {
 // key names. When only the extension or the channel is wrong, it returns the
 // target with the error, so that the refusal can be filed under it.
 func ParseUploadKey(key string) (target, channel string, err error) {
-	parts := strings.Split(strings.TrimSuffix(key, path.Ext(key)), "/")
+	name, extension := splitExtension(key)
+	parts := strings.Split(name, "/")
 	kind := Kind(parts[0])
 	n := 1 + kind.parts()
 	if len(parts) == n || len(parts) == n+1 {
@@ -44,12 +45,25 @@ func ParseUploadKey(key string) (target, channel string, err error) {
 			return target, "", Errorf(InvalidRequest, "key %.300q: %w", key, err)
 		}
 	}
-	switch contentType := ContentTypeOf(key); {
-	case contentType == "application/json", contentType == "application/x-yaml":
+	switch contentType := ContentTypeOf(extension); {
+	case contentType == "application/json", contentType == "application/x-yaml", isTemplate(extension):
 	case contentType != "" && kind == AppConfig:
 	default:
 		return target, channel, Errorf(InvalidRequest,
-			"key %.300q: the extension must be json, yaml or yml, or for freeform configuration txt, toml, xml, ini, properties or bin", key)
+			"key %.300q: the extension must be json, yaml or yml, tftpl for a Terraform template, "+
+				"or for freeform configuration txt, toml, xml, ini, properties or bin", key)
 	}
 	return target, channel, nil
+}
+
+func isTemplate(extension string) bool { return strings.EqualFold(extension, ".tftpl") }
+
+// splitExtension takes both extensions off a name such as prod.yaml.tftpl.
+func splitExtension(key string) (name, extension string) {
+	extension = path.Ext(key)
+	name = strings.TrimSuffix(key, extension)
+	if isTemplate(extension) && ContentTypeOf(name) != "" {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name, extension
 }

@@ -21,7 +21,7 @@ var actionFields = map[Action]string{
 	Abort:     "channel description if_version",
 	Status:    "channel",
 	History:   "channel limit cursor",
-	Show:      "channel version",
+	Show:      "channel version unfilled",
 	Configure: "channel settings",
 	Prune:     "settings include_external",
 	Retire:    "channel purge if_last description owner",

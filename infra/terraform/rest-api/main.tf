@@ -5,7 +5,7 @@ module "imprint" {
 
   function      = "apigateway"
   target        = "rest-api/${var.api_id}"
-  setting_names = ["create_channel", "canary", "allow_warnings", "allow_breaking", "import_base_path"]
+  setting_names = ["create_channel", "canary", "allow_warnings", "allow_breaking", "import_base_path", "default_integration"]
 
   channel       = var.channel
   document      = var.document

@@ -25,7 +25,9 @@ func sandboxConfig(ts *testscript.TestScript) aws.Config {
 	if ts.Getenv("AWS_ENDPOINT_URL") == "" {
 		ts.Fatalf("start a sandbox first")
 	}
-	return demo.Config(ts.Getenv("AWS_ENDPOINT_URL"))
+	cfg := demo.Config(ts.Getenv("AWS_ENDPOINT_URL"))
+	cfg.Region = ts.Getenv("AWS_REGION")
+	return cfg
 }
 
 // get PATH and post PATH [BODY] print the sandbox's successful answer.

@@ -10,6 +10,7 @@ import (
 
 	"imprint/internal/demo"
 	"imprint/internal/sandbox"
+	"imprint/internal/sandbox/sim"
 )
 
 // launch holds the flags that sandbox and demo share.
@@ -51,6 +52,7 @@ func (w logWriter) Write(lines []byte) (int, error) {
 func (a *app) sandbox() *cobra.Command {
 	var l launch
 	var samples bool
+	var account string
 	options := sandbox.Options{Forward: map[string]string{}, Environment: map[string]string{}}
 	cmd := &cobra.Command{
 		Use:   "sandbox",
@@ -63,12 +65,16 @@ shell, and imprint, Terraform and any other AWS client there will use it.`,
 		Args:              takes(0, 0),
 		ValidArgsFunction: completeArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
+			if err := sim.SetHome(account, a.region); err != nil {
+				return usagef("%v", err)
+			}
 			options.Prefix = a.stackPrefix()
 			return a.withSandbox(l, options, func(sb *sandbox.Sandbox) error { return a.serve(ctx, sb, samples) })
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:0", "the loopback `ADDRESS` to listen on")
+	flags.StringVar(&account, "account", sim.Account, "the `ID` of the account; --region chooses the region, by default "+sim.Region)
 	flags.BoolVar(&options.RateLimits, "rate-limits", false, "throttle as AWS does")
 	flags.BoolVar(&samples, "samples", false, "create an API, an application, a zone and an alarm to try things on")
 	allow := func(flag, variable, usage string) {

@@ -59,7 +59,7 @@ func SNS() sim.Service {
 			// kumo would deliver these over the network.
 			wire.QueryError(w, wire.NotSimulated(fmt.Sprintf("%q subscriptions; subscribe a queue", protocol)))
 		case in.Get("Action") == "Publish":
-			in.Set("TopicArn", ownARN.ReplaceAllString(in.Get("TopicArn"), "${1}"+kumoAccount))
+			in.Set("TopicArn", toKumo(in.Get("TopicArn")))
 			wire.Record(Kumo("sns"), r, []byte(in.Encode())).Send(w)
 		default:
 			Kumo("sns").translated(r, []byte(in.Encode())).Send(w)

@@ -9,12 +9,6 @@ import (
 	"time"
 )
 
-// The sandbox's only account and its default region.
-const (
-	Account = "123456789012"
-	Region  = "us-east-1"
-)
-
 // World is the rest of the sandbox, as a simulator sees it. Its methods never
 // call back into the caller, so they may be used under the caller's lock.
 type World interface {

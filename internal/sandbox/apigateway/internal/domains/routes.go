@@ -73,7 +73,7 @@ func (s *Store) Routes() []wire.Route {
 	}
 }
 
-const serviceRole = "arn:aws:iam::" + sim.Account + ":role/aws-service-role/ops.apigateway.amazonaws.com/AWSServiceRoleForAPIGateway"
+const serviceRole = ":role/aws-service-role/ops.apigateway.amazonaws.com/AWSServiceRoleForAPIGateway"
 
 func (s *Store) describeWrite(r *wire.Request, call *sim.Call) {
 	wire.Limited(call.Operation, 30*time.Second, 1)(r, call)
@@ -83,7 +83,7 @@ func (s *Store) describeWrite(r *wire.Request, call *sim.Call) {
 	case d != nil && d.edge(), creating && !r.IsV2() && r.Decode(&in) == nil && in.endpointType() == edge:
 		wire.Need(call, "cloudfront:UpdateDistribution", "*")
 	case creating && !s.hasRole:
-		wire.Need(call, "iam:CreateServiceLinkedRole", serviceRole)
+		wire.Need(call, "iam:CreateServiceLinkedRole", "arn:aws:iam::"+sim.Account+serviceRole)
 	}
 }
 

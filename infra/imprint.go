@@ -16,7 +16,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"imprint/infra/internal/resources"
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint/settings"
 )
 
 // Props are the stack's settings. Only Functions is required.

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint/settings"
 	"imprint/internal/cfntest"
+	"imprint/internal/iam"
 	"imprint/internal/iamcheck"
 	"imprint/internal/sandbox/sim"
 )
@@ -86,7 +87,7 @@ func TestWhatEvenTheOpenRolesCannotDo(t *testing.T) {
 			t.Errorf("allowed: %v", c)
 		}
 	}
-	if roles.Policy("domain").Allows(iamcheck.Request{
+	if roles.Policy("domain").Allows(iam.Request{
 		Action: "route53:ChangeResourceRecordSets", Resource: route53 + "hostedzone/Z1",
 		Context: map[string]string{"route53:ChangeResourceRecordSetsRecordTypes": "MX"},
 	}) {
@@ -153,18 +154,18 @@ func TestUploaderPolicyHoldsToItsKeys(t *testing.T) {
 		t.Fatal(err)
 	}
 	values := map[string]string{"partition": "aws", "region": sim.Region, "account": sim.Account, "prefix": "imprint", "keys": "rest-api/orders/*"}
-	var policy iamcheck.Policy
+	var policy iam.Policy
 	if err := json.Unmarshal([]byte(os.Expand(string(text), func(name string) string { return values[name] })), &policy); err != nil {
 		t.Fatal(err)
 	}
 	for key, want := range map[string]bool{"rest-api/orders/prod.yaml": true, "rest-api/orders-v2/prod.yaml": false, "appconfig/shop/flags.json": false} {
-		if policy.Allows(iamcheck.Request{Action: "s3:PutObject", Resource: uploadsARN + "/" + key}) != want {
+		if policy.Allows(iam.Request{Action: "s3:PutObject", Resource: uploadsARN + "/" + key}) != want {
 			t.Errorf("%s: want allowed = %v", key, want)
 		}
 	}
 	for bucket, want := range map[string]bool{uploadsARN: true, archiveARN: false} {
 		context := map[string]string{"kms:ViaService": "s3.us-east-1.amazonaws.com", "kms:EncryptionContext:aws:s3:arn": bucket}
-		if policy.Allows(iamcheck.Request{Action: "kms:GenerateDataKey", Resource: keyARN, Context: context}) != want {
+		if policy.Allows(iam.Request{Action: "kms:GenerateDataKey", Resource: keyARN, Context: context}) != want {
 			t.Errorf("the key, for %s: want allowed = %v", bucket, want)
 		}
 	}

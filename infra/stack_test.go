@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"imprint/internal/cfntest"
-	"imprint/internal/iamcheck"
+	"imprint/internal/iam"
 )
 
 const (
@@ -126,9 +126,9 @@ func TestBucketsArePrivateAndVersioned(t *testing.T) {
 }
 
 // resourcePolicies joins every bucket, queue and topic policy.
-func resourcePolicies(t *testing.T, stack cfntest.Stack) (all iamcheck.Policy) {
+func resourcePolicies(t *testing.T, stack cfntest.Stack) (all iam.Policy) {
 	for _, kind := range []string{"AWS::S3::BucketPolicy", "AWS::SQS::QueuePolicy", "AWS::SNS::TopicPolicy"} {
-		for _, p := range cfntest.All[struct{ PolicyDocument iamcheck.Policy }](t, stack, kind) {
+		for _, p := range cfntest.All[struct{ PolicyDocument iam.Policy }](t, stack, kind) {
 			all.Statement = append(all.Statement, p.PolicyDocument.Statement...)
 		}
 	}
@@ -138,7 +138,7 @@ func resourcePolicies(t *testing.T, stack cfntest.Stack) (all iamcheck.Policy) {
 func TestPlainHTTPIsRefused(t *testing.T) {
 	stack := deployed(t, nil)
 	policies := resourcePolicies(t, stack)
-	policies.Statement = append(policies.Statement, iamcheck.Statement{Effect: "Allow", Action: []string{"*"}, Resource: []string{"*"}})
+	policies.Statement = append(policies.Statement, iam.Statement{Effect: "Allow", Action: []string{"*"}, Resource: []string{"*"}})
 	actions := map[string]string{
 		uploadsARN: "s3:ListBucket", uploadsARN + "/a": "s3:PutObject", archiveARN: "s3:ListBucket", archiveARN + "/a": "s3:GetObject", topicARN: "sns:Publish",
 	}
@@ -147,7 +147,7 @@ func TestPlainHTTPIsRefused(t *testing.T) {
 	}
 	for resource, action := range actions {
 		for _, tls := range []string{"true", "false"} {
-			if got := policies.Allows(iamcheck.Request{Action: action, Resource: resource, Context: map[string]string{"aws:SecureTransport": tls}}); got != (tls == "true") {
+			if got := policies.Allows(iam.Request{Action: action, Resource: resource, Context: map[string]string{"aws:SecureTransport": tls}}); got != (tls == "true") {
 				t.Errorf("%s with TLS %s: allowed = %v", resource, tls, got)
 			}
 		}
@@ -159,7 +159,7 @@ func TestEverySenderMayReachItsDestination(t *testing.T) {
 	policies := resourcePolicies(t, stack)
 	sends := func(service, source, action, destination string) {
 		t.Helper()
-		request := iamcheck.Request{
+		request := iam.Request{
 			Service: service + ".amazonaws.com", Action: action, Resource: destination,
 			Context: map[string]string{"aws:SourceArn": source, "aws:SourceAccount": "123456789012"},
 		}

@@ -116,11 +116,14 @@ func TestPropsAndParametersMakeTheSameStack(t *testing.T) {
 	}
 }
 
-var codeLocation, quotedDays = regexp.MustCompile(`"Code":\{.*?\}`), regexp.MustCompile(`(InDays":)"(\d+)"`)
+var codeLocation, quotedNumber = regexp.MustCompile(`"Code":\{.*?\}`), regexp.MustCompile(`(InDays":|MemorySize":)"(\d+)"`)
+var listOfOne = regexp.MustCompile(`("Resource":)\[("[^"]*")\]`)
 
-// normal drops the zips' place, and the quotes that a parameter puts on a number.
+// normal drops the zips' place, the quotes that a parameter puts on a number,
+// and the brackets around a statement's only resource.
 func normal(properties json.RawMessage) string {
-	return quotedDays.ReplaceAllString(codeLocation.ReplaceAllString(string(properties), ""), "$1$2")
+	text := codeLocation.ReplaceAllString(string(properties), "")
+	return listOfOne.ReplaceAllString(quotedNumber.ReplaceAllString(text, "$1$2"), "$1$2")
 }
 
 func TestRefusedPropsAddNothing(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"imprint/internal/cfntest"
+	"imprint/internal/iam"
 	"imprint/internal/iamcheck"
 	"imprint/internal/sandbox/sim"
 	"imprint/internal/tooltest"
@@ -37,7 +38,7 @@ func TestExampleSynthesizes(t *testing.T) {
 		}
 	}
 
-	pipeline := cfntest.All[struct{ PolicyDocument iamcheck.Policy }](t, stack, "AWS::IAM::Policy")[0].PolicyDocument
+	pipeline := cfntest.All[struct{ PolicyDocument iam.Policy }](t, stack, "AWS::IAM::Policy")[0].PolicyDocument
 	const bucket, function = "arn:aws:s3:::imprint-uploads-123456789012-us-east-1/", "arn:aws:lambda:us-east-1:123456789012:function:imprint-apigateway"
 	for request, want := range map[string]bool{
 		"s3:PutObject " + bucket + "rest-api/orders/prod.yaml":  true,
@@ -46,19 +47,19 @@ func TestExampleSynthesizes(t *testing.T) {
 		"lambda:InvokeFunction " + function:                     false,
 	} {
 		action, resource, _ := strings.Cut(request, " ")
-		if pipeline.Allows(iamcheck.Request{Action: action, Resource: resource}) != want {
+		if pipeline.Allows(iam.Request{Action: action, Resource: resource}) != want {
 			t.Errorf("the pipeline's %s: want allowed = %v", request, want)
 		}
 	}
 
-	key := cfntest.All[struct{ KeyPolicy iamcheck.Policy }](t, stack, "AWS::KMS::Key")[0].KeyPolicy
+	key := cfntest.All[struct{ KeyPolicy iam.Policy }](t, stack, "AWS::KMS::Key")[0].KeyPolicy
 	for service, context := range map[string]map[string]string{
 		"s3":             {"aws:SourceAccount": sim.Account},
 		"cloudwatch":     {"aws:SourceAccount": sim.Account},
 		"events":         nil,
 		"logs.us-east-1": {"kms:EncryptionContext:aws:logs:arn": "arn:aws:logs:us-east-1:123456789012:log-group:/aws/lambda/imprint-domain"},
 	} {
-		request := iamcheck.Request{Action: "kms:GenerateDataKey", Resource: "key", Service: service + ".amazonaws.com", Context: context}
+		request := iam.Request{Action: "kms:GenerateDataKey", Resource: "key", Service: service + ".amazonaws.com", Context: context}
 		if !key.Allows(request) {
 			t.Errorf("%s may not use the key", service)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"imprint/infra/internal/resources"
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint/settings"
 )
 
 const description = "Imprint: versioned publishing for API Gateway, AppConfig and Route 53 traffic policies"

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"imprint/internal/blueprint"
 	"imprint/internal/tooltest"
 )
 
@@ -58,7 +59,7 @@ func WriteZips(t testing.TB, folder, contents string) {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"apigateway", "appconfig", "trafficpolicy", "domain"} {
+	for _, name := range blueprint.FunctionNames() {
 		var archive bytes.Buffer
 		w := zip.NewWriter(&archive)
 		err := errors.Join(w.SetComment(name+contents), w.Close(), os.WriteFile(filepath.Join(folder, name+".zip"), archive.Bytes(), 0o600))

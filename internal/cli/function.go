@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/spf13/cobra"
 
-	"imprint/internal/sandbox"
+	"imprint/internal/blueprint"
 	"imprint/shared/handler/apigateway"
 	"imprint/shared/handler/appconfig"
 	"imprint/shared/handler/domain"
@@ -64,7 +64,7 @@ func launcher(dir string) (func(name string) *exec.Cmd, error) {
 		return nil, err
 	}
 	binaries := map[string]string{}
-	for _, name := range sandbox.FunctionNames() {
+	for _, name := range blueprint.FunctionNames() {
 		if binaries[name], err = exec.LookPath(filepath.Join(dir, name)); err != nil {
 			return nil, fmt.Errorf("--functions has no executable %s: build the functions for this machine first", filepath.Join(dir, name))
 		}

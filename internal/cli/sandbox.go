@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"imprint/internal/blueprint"
 	"imprint/internal/demo"
 	"imprint/internal/sandbox"
 	"imprint/internal/sandbox/sim"
@@ -27,7 +28,7 @@ func (l *launch) flags(cmd *cobra.Command) {
 
 // withSandbox runs use while a sandbox is up.
 func (a *app) withSandbox(l launch, options sandbox.Options, use func(*sandbox.Sandbox) error) (err error) {
-	options.Functions = sandbox.FunctionNames()
+	options.Functions = blueprint.FunctionNames()
 	if options.Launch, err = launcher(l.functions); err != nil {
 		return err
 	}

@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"imprint/internal/blueprint"
 )
 
-var functions = []string{"apigateway", "appconfig", "trafficpolicy", "domain"}
+var functions = blueprint.FunctionNames()
 
 // writeZips writes functions/<name>.zip for Lambda's provided.al2023 on arm64.
 func writeZips(out string) error {

@@ -1,6 +1,5 @@
 // Package iamcheck holds the calls that the functions make against the roles
-// that the stack gives them. It evaluates the roles' own policies, and knows
-// nothing of boundaries or an organization's policies.
+// that the stack gives them.
 package iamcheck
 
 import (
@@ -10,13 +9,14 @@ import (
 	"testing"
 
 	"imprint/internal/cfntest"
+	"imprint/internal/iam"
 	"imprint/internal/sandbox/sim"
 )
 
 // Roles is the functions' roles, and a record of the actions asked about.
 // It is safe for concurrent use.
 type Roles struct {
-	policies map[string]Policy
+	policies map[string]iam.Policy
 	used     sync.Map
 }
 
@@ -32,11 +32,11 @@ func Of(t testing.TB, stack cfntest.Stack) *Roles {
 	t.Helper()
 	type function struct{ FunctionName, Role string }
 	type role struct {
-		Policies []struct{ PolicyDocument Policy }
+		Policies []struct{ PolicyDocument iam.Policy }
 	}
-	roles := &Roles{policies: map[string]Policy{}}
+	roles := &Roles{policies: map[string]iam.Policy{}}
 	for _, f := range cfntest.All[function](t, stack, "AWS::Lambda::Function") {
-		var all Policy
+		var all iam.Policy
 		for _, inline := range cfntest.Get[role](t, stack, strings.TrimPrefix(f.Role, cfntest.RoleARN(""))).Policies {
 			all.Statement = append(all.Statement, inline.PolicyDocument.Statement...)
 		}
@@ -49,7 +49,7 @@ func Of(t testing.TB, stack cfntest.Stack) *Roles {
 func short(function string) string { return function[strings.LastIndex(function, "-")+1:] }
 
 // Policy returns all the statements of a function's role.
-func (r *Roles) Policy(function string) Policy { return r.policies[short(function)] }
+func (r *Roles) Policy(function string) iam.Policy { return r.policies[short(function)] }
 
 // Allows reports whether a function, named with or without the prefix, has a
 // permission. If so, the action counts as used.
@@ -58,7 +58,7 @@ func (r *Roles) Allows(function string, p sim.Permission) bool {
 	if fields := strings.Split(p.Resource, ":"); len(fields) > 3 && fields[3] != "" {
 		context["aws:RequestedRegion"] = fields[3]
 	}
-	allowed := r.Policy(function).Allows(Request{Action: p.Action, Resource: p.Resource, Context: context})
+	allowed := r.Policy(function).Allows(iam.Request{Action: p.Action, Resource: p.Resource, Context: context})
 	if allowed {
 		r.used.Store(short(function)+" "+p.Action, true)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"imprint/internal/blueprint"
 	"imprint/internal/sandbox"
 	bus "imprint/internal/sandbox/eventbridge"
 	"imprint/internal/sandbox/sandboxtest"
@@ -27,7 +28,7 @@ func receivers(events []received) (names []string) {
 }
 
 func TestRequestsReachTheirFunctions(t *testing.T) {
-	sb, in := startWithInbox(t, sandbox.FunctionNames())
+	sb, in := startWithInbox(t, blueprint.FunctionNames())
 	for request, want := range map[string][]string{
 		`{"target": "rest-api/a"}`:                  {"apigateway"},
 		`{"target": "nonsense"}`:                    {"apigateway"},

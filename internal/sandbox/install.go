@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
+	"imprint/internal/blueprint"
 	"imprint/internal/sandbox/eventbridge"
 	"imprint/internal/sandbox/lambda"
 	"imprint/internal/sandbox/queue"
@@ -36,33 +36,35 @@ func (s *Sandbox) onClose(undo func() error) { s.uninstall = append(s.uninstall,
 
 func (s *Sandbox) installTable() error {
 	t, db := s.Stack.Table, s.client("dynamodb")
+	const pk, sk = blueprint.PartitionKey, blueprint.SortKey
 	type pair = map[string]string
 	if err := db.JSON("CreateTable", map[string]any{
 		"TableName": t.Name, "BillingMode": "PAY_PER_REQUEST",
-		"KeySchema":            []pair{{"AttributeName": t.PartitionKey, "KeyType": "HASH"}, {"AttributeName": t.SortKey, "KeyType": "RANGE"}},
-		"AttributeDefinitions": []pair{{"AttributeName": t.PartitionKey, "AttributeType": "S"}, {"AttributeName": t.SortKey, "AttributeType": "S"}},
+		"KeySchema":            []pair{{"AttributeName": pk, "KeyType": "HASH"}, {"AttributeName": sk, "KeyType": "RANGE"}},
+		"AttributeDefinitions": []pair{{"AttributeName": pk, "AttributeType": "S"}, {"AttributeName": sk, "AttributeType": "S"}},
 	}, nil); err != nil {
 		return err
 	}
 	s.onClose(func() error { return db.JSON("DeleteTable", pair{"TableName": t.Name}, nil) })
 	s.onClose(s.deleteParameters)
 	return db.JSON("UpdateTimeToLive", map[string]any{
-		"TableName": t.Name, "TimeToLiveSpecification": map[string]any{"AttributeName": t.TTLAttribute, "Enabled": true},
+		"TableName": t.Name, "TimeToLiveSpecification": map[string]any{"AttributeName": blueprint.TTLAttribute, "Enabled": true},
 	}, nil)
 }
 
 func (s *Sandbox) installQueues() error {
-	for _, q := range s.Stack.Queues {
-		in := map[string]any{"QueueName": q.Name}
-		if q.Visibility > 0 {
-			in["Attributes"] = map[string]string{"VisibilityTimeout": strconv.Itoa(int(q.Visibility.Seconds()))}
+	sqs := s.client("sqs")
+	attributes := map[string]string{"VisibilityTimeout": fmt.Sprint(blueprint.Visibility.Seconds())}
+	for _, f := range s.Stack.Functions {
+		for name, attributes := range map[string]map[string]string{f.DeadQueue: {}, f.Queue: attributes} {
+			if name == "" {
+				continue
+			}
+			if err := sqs.JSON("CreateQueue", map[string]any{"QueueName": name, "Attributes": attributes}, nil); err != nil {
+				return err
+			}
+			s.onClose(func() error { return sqs.JSON("DeleteQueue", map[string]string{"QueueUrl": s.QueueURL(name)}, nil) })
 		}
-		if err := s.client("sqs").JSON("CreateQueue", in, nil); err != nil {
-			return err
-		}
-		s.onClose(func() error {
-			return s.client("sqs").JSON("DeleteQueue", map[string]string{"QueueUrl": s.QueueURL(q.Name)}, nil)
-		})
 	}
 	return nil
 }
@@ -89,7 +91,7 @@ func (s *Sandbox) installStrategy() error {
 	}
 	var strategy struct{ ID string }
 	err = json.Unmarshal(reply.Body, &strategy)
-	s.Stack.Environment["IMPRINT_INSTANT_STRATEGY"] = strategy.ID
+	s.Stack.Environment[blueprint.StrategyVariable] = strategy.ID
 	maps.Copy(s.Stack.Environment, s.options.Environment)
 	return err
 }
@@ -97,19 +99,25 @@ func (s *Sandbox) installStrategy() error {
 // installFunctions leaves out the functions that were not asked for. Their
 // queues exist, and keep their messages.
 func (s *Sandbox) installFunctions() error {
-	s.Stack.Functions = slices.DeleteFunc(s.Stack.Functions, func(f Function) bool { return !slices.Contains(s.options.Functions, f.ShortName) })
+	var aliases []string
+	for _, alias := range blueprint.Aliases {
+		aliases = append(aliases, alias.Name)
+	}
 	for _, f := range s.Stack.Functions {
+		if !slices.Contains(s.options.Functions, f.ShortName) {
+			continue
+		}
 		if err := s.registerFunction(f); err != nil {
 			return err
 		}
 		s.lambda.Add(lambda.Function{
-			Name: f.Name, ShortName: f.ShortName, Aliases: f.Aliases, Timeout: cmp.Or(s.options.Timeout, f.Timeout),
+			Name: f.Name, ShortName: f.ShortName, Aliases: aliases, Timeout: cmp.Or(s.options.Timeout, blueprint.Timeout),
 			Environment: maps.Clone(s.Stack.Environment), OnFailure: wire.ARN("sqs", f.DeadQueue),
 		})
-		if i := slices.IndexFunc(s.Stack.Queues, func(q Queue) bool { return q.Name == f.Queue }); i >= 0 {
-			q := s.Stack.Queues[i]
+		if f.Queue != "" {
 			s.pollers.Add(queue.Mapping{
-				Queue: q.Name, Function: f.Name, BatchSize: f.BatchSize, Visibility: q.Visibility, MaxReceives: q.MaxReceives, DeadQueue: q.DeadQueue,
+				Queue: f.Queue, Function: f.Name, DeadQueue: f.DeadQueue,
+				BatchSize: blueprint.BatchSize, Visibility: blueprint.Visibility, MaxReceives: blueprint.MaxReceives,
 			})
 		}
 	}
@@ -117,10 +125,10 @@ func (s *Sandbox) installFunctions() error {
 }
 
 // registerFunction lets clients find a function with GetFunction.
-func (s *Sandbox) registerFunction(f Function) error {
+func (s *Sandbox) registerFunction(f blueprint.Function) error {
 	const functions = "/2015-03-31/functions"
 	if _, err := s.client("lambda").Do(http.MethodPost, functions, jsonHeader, wire.Marshal(map[string]any{
-		"FunctionName": f.Name, "Runtime": "provided.al2023", "Handler": "bootstrap", "Timeout": int(f.Timeout.Seconds()),
+		"FunctionName": f.Name, "Runtime": "provided.al2023", "Handler": "bootstrap", "Timeout": int(blueprint.Timeout.Seconds()),
 		"Role": "arn:aws:iam::" + sim.Account + ":role/" + f.Name, "Code": map[string][]byte{"ZipFile": []byte("sandbox")},
 		"Environment": map[string]any{"Variables": s.Stack.Environment},
 	})); err != nil {
@@ -138,28 +146,31 @@ func (s *Sandbox) installRules() error {
 	if err := events.JSON("CreateEventBus", map[string]string{"Name": s.Stack.EventBus}, nil); err != nil {
 		return err
 	}
-	for _, r := range s.Stack.Rules {
-		if err := events.JSON("PutRule", eventbridge.Rule{Name: r.Name, EventBusName: r.Bus, EventPattern: r.Pattern, ScheduleExpression: r.Schedule}, nil); err != nil {
+	for _, r := range s.Stack.Rules() {
+		name, bus := s.Stack.Name(r.ShortName), cmp.Or(r.Bus, "default")
+		rule := eventbridge.Rule{Name: name, EventBusName: bus, EventPattern: r.Pattern, ScheduleExpression: r.Schedule}
+		if err := events.JSON("PutRule", rule, nil); err != nil {
 			return err
 		}
-		if err := events.JSON("PutTargets", map[string]any{"Rule": r.Name, "EventBusName": r.Bus, "Targets": s.targets(r)}, nil); err != nil {
+		if err := events.JSON("PutTargets", map[string]any{"Rule": name, "EventBusName": bus, "Targets": s.targets(r)}, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Sandbox) targets(r Rule) []eventbridge.Target {
+func (s *Sandbox) targets(r blueprint.Rule) []eventbridge.Target {
 	var targets []eventbridge.Target
 	for _, f := range s.Stack.Functions {
-		if slices.Contains(r.Functions, f.Name) {
+		if r.Reaches(f) && slices.Contains(s.options.Functions, f.ShortName) {
 			targets = append(targets, eventbridge.Target{
-				ID: f.ShortName, ARN: wire.ARN("lambda", "function:"+f.Name), DeadLetterConfig: &eventbridge.DeadLetterConfig{ARN: wire.ARN("sqs", f.DeadQueue)},
+				ID: f.ShortName, ARN: wire.ARN("lambda", "function:"+f.Name),
+				DeadLetterConfig: &eventbridge.DeadLetterConfig{ARN: wire.ARN("sqs", f.DeadQueue)},
 			})
 		}
 	}
-	if r.Topic != "" {
-		targets = append(targets, eventbridge.Target{ID: "topic", ARN: wire.ARN("sns", r.Topic), InputPath: r.InputPath})
+	if r.AlertPath != "" {
+		targets = append(targets, eventbridge.Target{ID: "topic", ARN: wire.ARN("sns", s.Stack.AlertTopic), InputPath: r.AlertPath})
 	}
 	return targets
 }
@@ -169,7 +180,7 @@ func (s *Sandbox) installBuckets() error {
 		_, err := s.client("s3").Do(http.MethodPut, "/"+path, http.Header{"Content-Type": {"application/xml"}}, []byte(body))
 		return err
 	}
-	for _, b := range []Bucket{s.Stack.ArchiveBucket, s.Stack.UploadBucket} {
+	for _, b := range []blueprint.Store{s.Stack.ArchiveBucket, s.Stack.UploadBucket} {
 		if err := put(b.Name, ""); err != nil {
 			return err
 		}
@@ -177,22 +188,15 @@ func (s *Sandbox) installBuckets() error {
 		if err := put(b.Name+"?versioning", "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"); err != nil {
 			return err
 		}
-		if err := put(b.Name+"?notification", b.notificationXML()); err != nil {
-			return err
+	}
+	var queues strings.Builder
+	for _, f := range s.Stack.Functions {
+		for _, kind := range f.Kinds {
+			fmt.Fprintf(&queues, "<QueueConfiguration><Id>%s</Id><Queue>%s</Queue><Event>s3:ObjectCreated:*</Event>"+
+				"<Filter><S3Key><FilterRule><Name>prefix</Name><Value>%[1]s/</Value></FilterRule></S3Key></Filter></QueueConfiguration>",
+				kind, wire.ARN("sqs", f.Queue))
 		}
 	}
-	return nil
-}
-
-func (b Bucket) notificationXML() string {
-	var inner strings.Builder
-	for _, n := range b.Notifications {
-		fmt.Fprintf(&inner, "<QueueConfiguration><Id>%s</Id><Queue>%s</Queue><Event>s3:ObjectCreated:*</Event>"+
-			"<Filter><S3Key><FilterRule><Name>prefix</Name><Value>%s</Value></FilterRule></S3Key></Filter></QueueConfiguration>",
-			strings.TrimSuffix(n.Prefix, "/"), wire.ARN("sqs", n.Queue), n.Prefix)
-	}
-	if b.EventBridge {
-		inner.WriteString("<EventBridgeConfiguration/>")
-	}
-	return "<NotificationConfiguration>" + inner.String() + "</NotificationConfiguration>"
+	return put(s.Stack.UploadBucket.Name+"?notification",
+		"<NotificationConfiguration>"+queues.String()+"<EventBridgeConfiguration/></NotificationConfiguration>")
 }

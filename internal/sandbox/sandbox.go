@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"imprint/internal/blueprint"
+	"imprint/internal/blueprint/settings"
 	"imprint/internal/sandbox/acm"
 	"imprint/internal/sandbox/apigateway"
 	"imprint/internal/sandbox/clock"
@@ -38,7 +40,7 @@ type Options struct {
 	Prefix string
 	// Environment overrides or adds to the functions' variables.
 	Environment map[string]string
-	// Functions are the ones that exist, out of FunctionNames.
+	// Functions are the ones that exist, out of blueprint.FunctionNames.
 	Functions []string
 	// Launch returns a new command that runs one of the Functions. The process
 	// gets the command's Env and Lambda's variables, and inherits nothing.
@@ -62,7 +64,7 @@ type Sandbox struct {
 	// URL is the endpoint of every service.
 	URL string
 	// Stack is what was installed, with the environment that the functions get.
-	Stack Stack
+	Stack blueprint.Stack
 
 	options  Options
 	logs     io.Writer
@@ -103,7 +105,7 @@ func Start(options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{
-		URL: "http://" + listener.Addr().String(), Stack: DescribeStack(options.Prefix), options: options,
+		URL: "http://" + listener.Addr().String(), Stack: options.describe(), options: options,
 		logs: &lockedWriter{to: cmp.Or(options.Logs, io.Discard)}, moving: make(chan struct{}, 1),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
@@ -117,6 +119,11 @@ func Start(options Options) (*Sandbox, error) {
 	return s, nil
 }
 
+func (o Options) describe() blueprint.Stack {
+	place := blueprint.Place{Partition: "aws", Region: sim.Region, Account: sim.Account}
+	return blueprint.Describe(place, settings.Values{settings.Prefix: o.Prefix})
+}
+
 // validPrefix leaves room for the rest of a bucket's name.
 var validPrefix = regexp.MustCompile(`^[a-z][a-z0-9-]{0,31}$`)
 
@@ -125,8 +132,8 @@ func (o Options) check() error {
 		return fmt.Errorf("the prefix %q cannot start a bucket's name; use up to 32 lower-case letters, digits and hyphens, a letter first", o.Prefix)
 	}
 	for _, name := range o.Functions {
-		if !slices.Contains(FunctionNames(), name) {
-			return fmt.Errorf("the stack has no function %q; choose from %v", name, FunctionNames())
+		if !slices.Contains(blueprint.FunctionNames(), name) {
+			return fmt.Errorf("the stack has no function %q; choose from %v", name, blueprint.FunctionNames())
 		}
 	}
 	if len(o.Functions) > 0 && o.Launch == nil {

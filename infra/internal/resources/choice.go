@@ -1,12 +1,9 @@
 package resources
 
 import (
-	"strings"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/jsii-runtime-go"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint/settings"
 )
 
 // choice is a fact about a setting. It is known now when the setting is a
@@ -18,7 +15,7 @@ type choice struct {
 
 // given is the choice that a setting is not empty.
 func (b *builder) given(s *settings.Setting) choice {
-	value := b.values.Get(s)
+	value := b.Settings.Get(s)
 	return b.choice("Has"+s.Name, value != "", func() awscdk.ICfnConditionExpression {
 		return awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(value, ""))
 	})
@@ -26,7 +23,7 @@ func (b *builder) given(s *settings.Setting) choice {
 
 // equal is the choice that a setting has one value.
 func (b *builder) equal(id string, s *settings.Setting, want string) choice {
-	value := b.values.Get(s)
+	value := b.Settings.Get(s)
 	return b.choice(id, value == want, func() awscdk.ICfnConditionExpression {
 		return awscdk.Fn_ConditionEquals(value, want)
 	})
@@ -71,29 +68,5 @@ func (c choice) text(yes string, no any) *string {
 
 // key returns the customer's key, or nothing.
 func (b *builder) key() *string {
-	return b.given(settings.KeyARN).text(b.values.Get(settings.KeyARN), nil)
-}
-
-// each fills the %s of every pattern with every entry of a list. A template
-// has no loop, so for a parameter it joins the entries with the text that lies
-// between two of them. That text must be literal, which is why the patterns
-// have * for the partition, region and account.
-func (b *builder) each(list *settings.Setting, patterns ...string) []string {
-	value := b.values.Get(list)
-	filled := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		before, after, _ := strings.Cut(pattern, "%s")
-		between := after + "," + before
-		if b.deferred {
-			filled[i] = before + *awscdk.Fn_Join(&between, awscdk.Fn_Split(jsii.String(","), &value, nil)) + after
-		} else {
-			filled[i] = before + strings.ReplaceAll(value, ",", between) + after
-		}
-	}
-	all := strings.Join(filled, ",")
-	if b.deferred {
-		// One token that stands for the whole list.
-		return []string{*(*awscdk.Fn_Split(jsii.String(","), &all, nil))[0]}
-	}
-	return strings.Split(all, ",")
+	return b.given(settings.KeyARN).text(b.Settings.Get(settings.KeyARN), nil)
 }

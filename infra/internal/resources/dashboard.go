@@ -25,9 +25,9 @@ type panel struct {
 func (b *builder) addDashboard(alarms []string) {
 	var dead, errors, throttles []metric
 	for _, f := range b.functions {
-		dead = append(dead, b.queueMetric(f, "dead", "ApproximateNumberOfMessagesVisible"))
-		errors = append(errors, metric{"AWS/Lambda", "Errors", "FunctionName", b.name(f.name)})
-		throttles = append(throttles, metric{"AWS/Lambda", "Throttles", "FunctionName", b.name(f.name)})
+		dead = append(dead, queueMetric(f.DeadQueue, "ApproximateNumberOfMessagesVisible"))
+		errors = append(errors, metric{"AWS/Lambda", "Errors", "FunctionName", f.Name})
+		throttles = append(throttles, metric{"AWS/Lambda", "Throttles", "FunctionName", f.Name})
 	}
 	own := b.ownMetric
 	widgets := []widget{
@@ -41,13 +41,13 @@ func (b *builder) addDashboard(alarms []string) {
 	}
 	awscloudwatch.NewCfnDashboard(b.scope, jsii.String("Dashboard"), &awscloudwatch.CfnDashboardProps{
 		// Dashboard names are shared by all regions.
-		DashboardName: jsii.String(b.name(b.region)),
+		DashboardName: jsii.String(b.Name(b.Region)),
 		DashboardBody: awscdk.Stack_Of(b.scope).ToJsonString(map[string]any{"widgets": plain(widgets)}, nil),
 	})
 }
 
 func (b *builder) graph(title, statistic string, metrics ...metric) widget {
-	p := panel{Title: title, Stat: statistic, Region: b.region}
+	p := panel{Title: title, Stat: statistic, Region: b.Region}
 	for _, m := range metrics {
 		p.Metrics = append(p.Metrics, []string{m.namespace, m.name, m.dimension, m.value})
 	}

@@ -6,23 +6,10 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/jsii-runtime-go"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint"
+	"imprint/internal/blueprint/settings"
+	"imprint/internal/iam"
 )
-
-// The purposes of the two buckets.
-const (
-	uploads = "uploads"
-	archive = "archive"
-)
-
-// Everything else knows the data stores by name only, because they outlive
-// the stack and a later one may use them without creating them.
-
-func (b *builder) tableName() string { return b.name("ledger") }
-
-func (b *builder) bucketName(purpose string) string { return b.name(purpose, b.account, b.region) }
-
-func (b *builder) bucketARN(purpose string) string { return b.globalARN("s3", b.bucketName(purpose)) }
 
 // addData adds the table and the buckets, and returns the upload bucket's name.
 func (b *builder) addData() *string {
@@ -30,22 +17,22 @@ func (b *builder) addData() *string {
 	if create.possible() {
 		b.retain(b.addTable(), create)
 	}
-	b.addGuardedBucket(archive, create)
-	return b.addGuardedBucket(uploads, create)
+	b.addGuardedBucket("archive", b.ArchiveBucket, create)
+	return b.addGuardedBucket("uploads", b.UploadBucket, create)
 }
 
 // addGuardedBucket adds a bucket's policy and, unless it exists, the bucket.
-func (b *builder) addGuardedBucket(purpose string, create choice) *string {
-	name, arn := jsii.String(b.bucketName(purpose)), b.bucketARN(purpose)
+func (b *builder) addGuardedBucket(purpose string, store blueprint.Store, create choice) *string {
+	name, arn := &store.Name, store.ARN
 	var both []awscdk.CfnResource
 	if create.possible() {
-		bucket := b.newBucket(purpose)
+		bucket := b.newBucket(purpose, store)
 		b.retain(bucket, create)
 		name, arn = create.text(*bucket.Ref(), *name), *create.text(*bucket.AttrArn(), arn)
 		both = append(both, bucket)
 	}
 	both = append(both, awss3.NewCfnBucketPolicy(b.scope, logicalID(purpose, "store-policy"), &awss3.CfnBucketPolicyProps{
-		Bucket: name, PolicyDocument: policy(onlyTLS("s3:*", arn, arn+"/*")),
+		Bucket: name, PolicyDocument: policy(iam.OnlyTLS("s3:*", arn, arn+"/*")),
 	}))
 	waivers := []waiver{{
 		ID:     "AwsSolutions-S1",
@@ -77,18 +64,21 @@ func (b *builder) retain(store awscdk.CfnResource, create choice) {
 
 func (b *builder) addTable() awscdk.CfnResource {
 	keyed := b.given(settings.KeyARN)
+	pk, sk := jsii.String(blueprint.PartitionKey), jsii.String(blueprint.SortKey)
 	return awsdynamodb.NewCfnTable(b.scope, jsii.String("Ledger"), &awsdynamodb.CfnTableProps{
-		TableName:   jsii.String(b.tableName()),
+		TableName:   &b.Table.Name,
 		BillingMode: jsii.String("PAY_PER_REQUEST"),
 		KeySchema: []any{
-			&awsdynamodb.CfnTable_KeySchemaProperty{AttributeName: jsii.String("pk"), KeyType: jsii.String("HASH")},
-			&awsdynamodb.CfnTable_KeySchemaProperty{AttributeName: jsii.String("sk"), KeyType: jsii.String("RANGE")},
+			&awsdynamodb.CfnTable_KeySchemaProperty{AttributeName: pk, KeyType: jsii.String("HASH")},
+			&awsdynamodb.CfnTable_KeySchemaProperty{AttributeName: sk, KeyType: jsii.String("RANGE")},
 		},
 		AttributeDefinitions: []any{
-			&awsdynamodb.CfnTable_AttributeDefinitionProperty{AttributeName: jsii.String("pk"), AttributeType: jsii.String("S")},
-			&awsdynamodb.CfnTable_AttributeDefinitionProperty{AttributeName: jsii.String("sk"), AttributeType: jsii.String("S")},
+			&awsdynamodb.CfnTable_AttributeDefinitionProperty{AttributeName: pk, AttributeType: jsii.String("S")},
+			&awsdynamodb.CfnTable_AttributeDefinitionProperty{AttributeName: sk, AttributeType: jsii.String("S")},
 		},
-		TimeToLiveSpecification:          &awsdynamodb.CfnTable_TimeToLiveSpecificationProperty{AttributeName: jsii.String("expires"), Enabled: true},
+		TimeToLiveSpecification: &awsdynamodb.CfnTable_TimeToLiveSpecificationProperty{
+			AttributeName: jsii.String(blueprint.TTLAttribute), Enabled: true,
+		},
 		PointInTimeRecoverySpecification: &awsdynamodb.CfnTable_PointInTimeRecoverySpecificationProperty{PointInTimeRecoveryEnabled: true},
 		// Not enabled means encrypted with a key that AWS owns.
 		SseSpecification: &awsdynamodb.CfnTable_SSESpecificationProperty{
@@ -97,13 +87,13 @@ func (b *builder) addTable() awscdk.CfnResource {
 	})
 }
 
-func (b *builder) newBucket(purpose string) awss3.CfnBucket {
+func (b *builder) newBucket(purpose string, store blueprint.Store) awss3.CfnBucket {
 	lifecycle := []any{&awss3.CfnBucket_RuleProperty{
 		Id: jsii.String("unfinished-uploads"), Status: jsii.String("Enabled"), ExpiredObjectDeleteMarker: true,
 		AbortIncompleteMultipartUpload: &awss3.CfnBucket_AbortIncompleteMultipartUploadProperty{DaysAfterInitiation: jsii.Number(7)},
 	}}
 	props := &awss3.CfnBucketProps{
-		BucketName:              jsii.String(b.bucketName(purpose)),
+		BucketName:              &store.Name,
 		VersioningConfiguration: &awss3.CfnBucket_VersioningConfigurationProperty{Status: jsii.String("Enabled")},
 		PublicAccessBlockConfiguration: &awss3.CfnBucket_PublicAccessBlockConfigurationProperty{
 			BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true,
@@ -120,10 +110,10 @@ func (b *builder) newBucket(purpose string) awss3.CfnBucket {
 			},
 		}},
 	}
-	if purpose == uploads {
+	if store == b.UploadBucket {
 		props.NotificationConfiguration = b.notifications()
 		lifecycle = append(lifecycle, &awss3.CfnBucket_RuleProperty{
-			Id: jsii.String("staged-documents"), Status: jsii.String("Enabled"), Prefix: jsii.String("_source/"),
+			Id: jsii.String("staged-documents"), Status: jsii.String("Enabled"), Prefix: jsii.String(blueprint.StagingPrefix),
 			ExpirationInDays:            jsii.Number(7),
 			NoncurrentVersionExpiration: &awss3.CfnBucket_NoncurrentVersionExpirationProperty{NoncurrentDays: jsii.Number(7)},
 		})
@@ -135,12 +125,12 @@ func (b *builder) newBucket(purpose string) awss3.CfnBucket {
 func (b *builder) notifications() *awss3.CfnBucket_NotificationConfigurationProperty {
 	var queues []any
 	for _, f := range b.functions {
-		for _, kind := range f.kinds {
+		for _, folder := range f.Folders() {
 			queues = append(queues, &awss3.CfnBucket_QueueConfigurationProperty{
 				Event: jsii.String("s3:ObjectCreated:*"),
 				Queue: f.uploads.AttrArn(),
 				Filter: &awss3.CfnBucket_NotificationFilterProperty{S3Key: &awss3.CfnBucket_S3KeyFilterProperty{Rules: []any{
-					&awss3.CfnBucket_FilterRuleProperty{Name: jsii.String("prefix"), Value: jsii.String(string(kind) + "/")},
+					&awss3.CfnBucket_FilterRuleProperty{Name: jsii.String("prefix"), Value: &folder},
 				}}},
 			})
 		}

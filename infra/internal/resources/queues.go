@@ -4,37 +4,39 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint"
+	"imprint/internal/blueprint/settings"
+	"imprint/internal/iam"
 )
 
 const daySeconds = 24 * 60 * 60
 
 func (b *builder) addQueues(f *function) {
 	var sources []string
-	for _, r := range b.rules() {
-		if r.reaches(f) {
-			sources = append(sources, b.ruleARN(r))
+	for _, r := range b.Rules() {
+		if r.Reaches(f.Function) {
+			sources = append(sources, b.RuleARN(r))
 		}
 	}
 	// A message keeps its age when it is redriven, so this queue must keep
 	// messages for longer than the one that feeds it.
-	f.dead = b.addQueue(f, "dead", &awssqs.CfnQueueProps{MessageRetentionPeriod: jsii.Number(14 * daySeconds)},
-		allow("Rules", "sqs:SendMessage").to("events").where("ArnEquals", "aws:SourceArn", sources))
+	f.dead = b.addQueue(f, "dead", &awssqs.CfnQueueProps{QueueName: &f.DeadQueue, MessageRetentionPeriod: jsii.Number(14 * daySeconds)},
+		iam.Allow("Rules", "sqs:SendMessage").To("events").Where("ArnEquals", "aws:SourceArn", sources...))
 	waive(f.dead, waiver{ID: "AwsSolutions-SQS3", Reason: "This is the dead-letter queue."})
-	if f.kinds == nil {
+	if f.Queue == "" {
 		return
 	}
 	f.uploads = b.addQueue(f, "uploads", &awssqs.CfnQueueProps{
+		QueueName:              &f.Queue,
 		MessageRetentionPeriod: jsii.Number(4 * daySeconds),
-		VisibilityTimeout:      jsii.Number(timeoutSeconds + 60),
-		RedrivePolicy:          map[string]any{"deadLetterTargetArn": f.dead.AttrArn(), "maxReceiveCount": 5},
-	}, allow("Bucket", "sqs:SendMessage").to("s3").
-		where("ArnEquals", "aws:SourceArn", b.bucketARN(uploads)).where("StringEquals", "aws:SourceAccount", b.account))
+		VisibilityTimeout:      jsii.Number(blueprint.Visibility.Seconds()),
+		RedrivePolicy:          map[string]any{"deadLetterTargetArn": f.dead.AttrArn(), "maxReceiveCount": blueprint.MaxReceives},
+	}, iam.Allow("Bucket", "sqs:SendMessage").To("s3").
+		Where("ArnEquals", "aws:SourceArn", b.UploadBucket.ARN).Where("StringEquals", "aws:SourceAccount", b.Account))
 }
 
 // addQueue adds an encrypted queue and lets one service send to it.
-func (b *builder) addQueue(f *function, purpose string, props *awssqs.CfnQueueProps, sender statement) awssqs.CfnQueue {
-	props.QueueName = jsii.String(b.name(f.name, purpose))
+func (b *builder) addQueue(f *function, purpose string, props *awssqs.CfnQueueProps, sender iam.Statement) awssqs.CfnQueue {
 	props.KmsMasterKeyId = b.key()
 	props.SqsManagedSseEnabled = b.given(settings.KeyARN).pick(false, true)
 	queue := awssqs.NewCfnQueue(b.scope, f.id(purpose+"-queue"), props)
@@ -43,7 +45,7 @@ func (b *builder) addQueue(f *function, purpose string, props *awssqs.CfnQueuePr
 	// S3 tries a queue when notifications are set, so the policy comes first.
 	b.beforeData = append(b.beforeData, awssqs.NewCfnQueuePolicy(b.scope, f.id(purpose+"-queue-policy"), &awssqs.CfnQueuePolicyProps{
 		Queues:         &[]*string{queue.Ref()},
-		PolicyDocument: policy(sender, onlyTLS("sqs:*", sender.Resource...)),
+		PolicyDocument: policy(sender, iam.OnlyTLS("sqs:*", sender.Resource...)),
 	}))
 	return queue
 }

@@ -1,4 +1,5 @@
-// Package resources defines everything in the stack. It uses the CDK's
+// Package resources deploys the blueprint, and adds what only AWS needs: encryption,
+// resource policies, alarms and a dashboard. It uses the CDK's
 // CloudFormation-level classes, because the higher ones grant more than the
 // functions use, add custom resources, and cannot leave a choice such as the
 // key to a template parameter.
@@ -11,11 +12,13 @@ import (
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3assets"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint"
+	"imprint/internal/blueprint/settings"
 )
 
 // Built is what other constructs may refer to.
@@ -30,18 +33,18 @@ type Built struct {
 // WithAssets defines the stack with checked settings, and with the zips in a
 // folder that has passed CheckZips as CDK assets.
 func WithAssets(scope constructs.Construct, values settings.Values, folder string) Built {
-	b := &builder{scope: scope, values: values}
-	return b.build(func(f *function) *code {
-		asset := awss3assets.NewAsset(scope, f.id("Zip"), &awss3assets.AssetProps{Path: jsii.String(f.zip(folder))})
+	b := &builder{scope: scope}
+	return b.build(values, func(f *function) *code {
+		asset := awss3assets.NewAsset(scope, f.id("Zip"), &awss3assets.AssetProps{Path: jsii.String(zipPath(folder, f.ShortName))})
 		return &code{S3Bucket: asset.S3BucketName(), S3Key: asset.S3ObjectKey()}
 	})
 }
 
 // CheckZips reports the first function that has no zip in the folder.
 func CheckZips(folder string) error {
-	for _, f := range newFunctions() {
-		if info, err := os.Stat(f.zip(folder)); err != nil || !info.Mode().IsRegular() {
-			return fmt.Errorf("there is no file %s: build the functions' zips, or name the folder that has them", f.zip(folder))
+	for _, name := range blueprint.FunctionNames() {
+		if info, err := os.Stat(zipPath(folder, name)); err != nil || !info.Mode().IsRegular() {
+			return fmt.Errorf("there is no file %s: build the functions' zips, or name the folder that has them", zipPath(folder, name))
 		}
 	}
 	return nil
@@ -50,9 +53,9 @@ func CheckZips(folder string) error {
 // WithParameters defines the stack with a template parameter for each setting
 // and for the place of each zip, so that it needs no assets.
 func WithParameters(stack awscdk.Stack) {
-	b := &builder{scope: stack, values: settings.Values{}, deferred: true}
+	b, values := &builder{scope: stack, deferred: true}, settings.Values{}
 	for _, s := range settings.All {
-		b.values[s] = *parameter(stack, s).ValueAsString()
+		values[s] = *parameter(stack, s).ValueAsString()
 	}
 	awscdk.Validations_Of(stack).Acknowledge(&awscdk.Acknowledgment{
 		Id:     jsii.String("CloudFormation-Validate::W1030"),
@@ -61,18 +64,18 @@ func WithParameters(stack awscdk.Stack) {
 	bucket := awscdk.NewCfnParameter(stack, jsii.String("CodeBucket"), &awscdk.CfnParameterProps{
 		Description: jsii.String("The bucket, in the stack's region, that holds the functions' zips."), MinLength: jsii.Number(3),
 	})
-	b.build(func(f *function) *code {
+	b.build(values, func(f *function) *code {
 		key := &settings.Setting{
-			Name: *f.id("CodeKey"), Default: "functions/" + f.zip(""), Pattern: ".+", Want: "an object key",
+			Name: *f.id("CodeKey"), Default: "functions/" + f.ShortName + ".zip", Pattern: ".+", Want: "an object key",
 			Description: "The zip's key. CloudFormation notices new code only by a new key or version.",
 		}
 		version := &settings.Setting{
 			Name: *f.id("CodeVersion"), Pattern: ".*", Want: "an object version", Description: "The zip's object version, if any.",
 		}
-		b.values[version] = *parameter(stack, version).ValueAsString()
+		values[version] = *parameter(stack, version).ValueAsString()
 		return &code{
 			S3Bucket: bucket.ValueAsString(), S3Key: parameter(stack, key).ValueAsString(),
-			S3ObjectVersion: b.given(version).text(b.values[version], nil),
+			S3ObjectVersion: b.given(version).text(values[version], nil),
 		}
 	})
 }
@@ -102,64 +105,50 @@ func parameter(stack awscdk.Stack, s *settings.Setting) awscdk.CfnParameter {
 
 // builder holds what the parts of the stack share.
 type builder struct {
-	scope  constructs.Construct
-	values settings.Values
-	// deferred says that the values are parameters, unknown until deployment.
+	blueprint.Stack
+	scope constructs.Construct
+	// deferred says that the settings are parameters, unknown until deployment.
 	deferred bool
 
-	partition, region, account string
-	functions                  []*function
-	bus, topic                 *string
+	functions  []*function
+	bus, topic *string
 	// beforeData is what must have been created before any data store is.
 	beforeData []awscdk.CfnResource
 }
 
-func (b *builder) build(locate func(*function) *code) Built {
+func (b *builder) build(values settings.Values, locate func(*function) *code) Built {
 	stack := awscdk.Stack_Of(b.scope)
-	b.partition, b.region, b.account = *stack.Partition(), *stack.Region(), *stack.Account()
-	b.functions = newFunctions()
+	b.Stack = blueprint.Describe(blueprint.Place{Partition: *stack.Partition(), Region: *stack.Region(), Account: *stack.Account()}, values)
 
-	b.addBus()
+	b.bus = awsevents.NewCfnEventBus(b.scope, jsii.String("Bus"), &awsevents.CfnEventBusProps{Name: &b.EventBus}).AttrName()
 	b.addTopic()
-	strategy := b.addStrategy()
-	for _, f := range b.functions {
+	b.Environment[blueprint.StrategyVariable] = *b.addStrategy()
+	for _, described := range b.Functions {
+		f := &function{Function: described}
+		b.functions = append(b.functions, f)
 		b.addQueues(f)
-		b.addFunction(f, locate(f), strategy)
+		b.addFunction(f, locate(f))
 	}
-	b.addRules()
-	b.addAlertRule()
+	for _, r := range b.Rules() {
+		b.addRule(r)
+	}
 	b.addDashboard(b.addAlarms())
 
 	built := Built{
 		UploadBucket: b.addData(), EventBus: b.bus, AlertTopic: b.topic, Functions: map[string]*string{},
 	}
-	b.output("UploadBucket", "Upload documents here.", jsii.String(b.bucketName(uploads)))
+	b.output("UploadBucket", "Upload documents here.", &b.UploadBucket.Name)
 	b.output("EventBus", "Takes requests and carries Imprint's events.", built.EventBus)
 	b.output("AlertTopic", "Subscribe to hear of failures.", built.AlertTopic)
 	for _, f := range b.functions {
-		built.Functions[f.name] = f.arn
-		b.output(*f.id("FunctionArn"), "The "+f.name+" function.", f.arn)
+		built.Functions[f.ShortName] = f.arn
+		b.output(*f.id("FunctionArn"), "The "+f.ShortName+" function.", f.arn)
 	}
 	return built
 }
 
 func (b *builder) output(id, description string, value *string) {
 	awscdk.NewCfnOutput(b.scope, &id, &awscdk.CfnOutputProps{Description: &description, Value: value})
-}
-
-// name puts the prefix before the parts.
-func (b *builder) name(parts ...string) string {
-	return strings.Join(append([]string{b.values.Get(settings.Prefix)}, parts...), "-")
-}
-
-// arn names a resource in the stack's account and region.
-func (b *builder) arn(service, resource string) string {
-	return strings.Join([]string{"arn", b.partition, service, b.region, b.account, resource}, ":")
-}
-
-// globalARN names a resource of a service whose ARNs have no region or account.
-func (b *builder) globalARN(service, resource string) string {
-	return "arn:" + b.partition + ":" + service + ":::" + resource
 }
 
 // logicalID turns "stray-uploads" into "StrayUploads".
@@ -171,7 +160,7 @@ func logicalID(words ...string) *string {
 	return &id
 }
 
-func (f *function) zip(folder string) string { return filepath.Join(folder, f.name+".zip") }
+func zipPath(folder, function string) string { return filepath.Join(folder, function+".zip") }
 
 // waiver excuses a resource from one cdk-nag rule.
 type waiver struct {

@@ -1,27 +1,32 @@
 package resources
 
 import (
-	"slices"
+	"encoding/json"
+	"strings"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/jsii-runtime-go"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint"
+	"imprint/internal/blueprint/settings"
+	"imprint/internal/iam"
 )
 
-// A statement whose Sid starts with "Indirect" grants what no call of ours
-// names: what Lambda does under the role, and what AWS checks on the way. The
-// end-to-end tests must use every other action.
-
 func (b *builder) addRole(f *function) *string {
+	var statements []any
+	for _, g := range b.Grants(f.Function) {
+		if b.deferred {
+			statements = append(statements, b.deferGrant(g))
+		} else if statement, kept := g.Under(b.Settings); kept {
+			statements = append(statements, plain(statement))
+		}
+	}
 	role := awsiam.NewCfnRole(b.scope, f.id("Role"), &awsiam.CfnRoleProps{
-		Description:              jsii.String("Role of " + b.name(f.name)),
-		AssumeRolePolicyDocument: policy(allow("Lambda", "sts:AssumeRole").to("lambda")),
+		Description:              jsii.String("Role of " + f.Name),
+		AssumeRolePolicyDocument: policy(iam.Allow("Lambda", "sts:AssumeRole").To("lambda")),
 		// Inline, so that the function never exists without its rights.
-		Policies: []any{&awsiam.CfnRole_PolicyProperty{
-			PolicyName:     &f.name,
-			PolicyDocument: policy(slices.Concat(b.runtimeGrants(f), b.ledgerGrants(f), b.engineGrants(f), f.grants(b))...),
-		}},
+		Policies: []any{&awsiam.CfnRole_PolicyProperty{PolicyName: &f.ShortName, PolicyDocument: policy(statements...)}},
 	})
 	waive(role, waiver{
 		ID: "AwsSolutions-IAM5", AppliesTo: []any{map[string]string{"regex": "/^Resource::/"}},
@@ -31,54 +36,46 @@ func (b *builder) addRole(f *function) *string {
 	return role.AttrArn()
 }
 
-func (b *builder) runtimeGrants(f *function) []any {
-	grants := []any{
-		allow("IndirectLogs", "logs:CreateLogStream PutLogEvents", b.arn("logs", "log-group:"+b.logGroupName(f)+":*")),
-		allow("IndirectDeadLetters", "sqs:SendMessage", *f.dead.AttrArn()),
-		allow("IndirectKey", "kms:Decrypt GenerateDataKey", b.values.Get(settings.KeyARN)).only(b.given(settings.KeyARN)),
+// deferGrant leaves to the template what Grant.Under does with known settings.
+// A template has no loop, so it joins the entries of a list with the text that
+// lies between two of them, and splits the whole again.
+func (b *builder) deferGrant(g blueprint.Grant) any {
+	statement := plain(g.Statement).(map[string]any)
+	switch {
+	case g.IfEveryPolicy:
+		return b.equal("AllowsEveryPolicy", settings.AllowPolicies, settings.Everything).pick(statement, nil)
+	case g.Each == nil:
+		return statement
 	}
-	if f.uploads != nil {
-		grants = append(grants, allow("IndirectUploads", "sqs:ReceiveMessage DeleteMessage GetQueueAttributes", *f.uploads.AttrArn()))
+	comma := jsii.String(",")
+	entries := awscdk.Fn_Split(comma, jsii.String(b.Settings.Get(g.Each)), nil)
+	var filled []string
+	for _, pattern := range g.Resource {
+		before, after, _ := strings.Cut(pattern, "%s")
+		filled = append(filled, before+*awscdk.Fn_Join(jsii.String(after+","+before), entries)+after)
 	}
-	return grants
+	statement["Resource"] = awscdk.Fn_Split(comma, jsii.String(strings.Join(filled, ",")), nil)
+	return b.given(g.Each).pick(statement, nil)
 }
 
-func (b *builder) ledgerGrants(f *function) []any {
-	under := b.arn("ssm", "parameter/"+b.name()+"/")
-	parameters := f.under(under)
-	if f.kinds == nil {
-		parameters = []string{under + "domain/*"}
+// policy makes a document of statements.
+func policy(statements ...any) map[string]any {
+	for i, statement := range statements {
+		if _, typed := statement.(iam.Statement); typed {
+			statements[i] = plain(statement)
+		}
 	}
-	return []any{
-		allow("Ledger", "dynamodb:GetItem Query PutItem DeleteItem", b.arn("dynamodb", "table/"+b.tableName())),
-		allow("Parameters", "ssm:GetParameters PutParameter DeleteParameters", parameters...),
-		allow("Events", "events:PutEvents", b.arn("events", "event-bus/"+b.name())),
-	}
+	return map[string]any{"Version": "2012-10-17", "Statement": statements}
 }
 
-func (b *builder) engineGrants(f *function) []any {
-	if f.kinds == nil {
-		return nil
+// plain turns a value into maps and lists, which is how the CDK takes JSON.
+func plain(value any) (result any) {
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(encoded, &result)
 	}
-	uploadsARN, archiveARN := b.bucketARN(uploads), b.bucketARN(archive)
-	return []any{
-		allow("Read", "s3:GetObject GetObjectVersion", append(f.under(archiveARN+"/"), uploadsARN+"/*")...),
-		allow("Archive", "s3:PutObject DeleteObjectVersion", f.under(archiveARN+"/")...),
-		allow("ListArchive", "s3:ListBucketVersions", archiveARN),
-		b.listed(settings.AllowSourceBuckets, allow("Sources", "s3:GetObject GetObjectVersion"), "arn:*:s3:::%s/*"),
-		// Without ListBucket, S3 answers 403 for a key that does not exist.
-		allow("IndirectNotFound", "s3:ListBucket", uploadsARN, archiveARN),
-		b.listed(settings.AllowSourceBuckets, allow("IndirectSourceNotFound", "s3:ListBucket"), "arn:*:s3:::%s"),
-		// Composite alarms are only returned to a role that may read them all.
-		allow("Alarms", "cloudwatch:DescribeAlarms", "*"),
+	if err != nil {
+		panic(err) // The values are this package's own.
 	}
-}
-
-// under returns a pattern for each of the function's kinds below a folder.
-func (f *function) under(folder string) []string {
-	var patterns []string
-	for _, kind := range f.kinds {
-		patterns = append(patterns, folder+string(kind)+"/*")
-	}
-	return patterns
+	return result
 }

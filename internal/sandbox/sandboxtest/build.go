@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"imprint/internal/sandbox"
+	"imprint/internal/blueprint"
 	"imprint/internal/tooltest"
 )
 
@@ -43,7 +43,7 @@ func Launcher(t testing.TB, names ...string) func(string) *exec.Cmd {
 
 // sourceFunctions returns the stack's functions that have a folder.
 func sourceFunctions(t testing.TB) []string {
-	return slices.DeleteFunc(sandbox.FunctionNames(), func(name string) bool {
+	return slices.DeleteFunc(blueprint.FunctionNames(), func(name string) bool {
 		_, err := os.Stat(filepath.Join(tooltest.Root(t), "functions", name))
 		return err != nil
 	})

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"imprint/infra/internal/settings"
+	"imprint/internal/blueprint/settings"
 )
 
 func TestCheck(t *testing.T) {

@@ -17,6 +17,8 @@ type Setting struct {
 	Name        string
 	Description string
 	Default     string
+	// Variable, if set, gives the value to the functions.
+	Variable string
 	// Want completes "expected ..." in a refusal.
 	Want string
 
@@ -47,38 +49,46 @@ var (
 		Want: "up to 24 lower-case letters, digits and single inner hyphens that start with a letter, and not with aws, ssm or another reserved word",
 	}
 	AllowAPIs = &Setting{
-		Name: "AllowApis", Default: Everything, Description: "The REST and HTTP APIs that may be touched.",
-		Pattern: `[a-z0-9]{10}`, Entries: 25, Want: "* or up to 25 API ids (not names) of 10 characters",
+		Name: "AllowApis", Default: Everything, Variable: "IMPRINT_ALLOW_APIS",
+		Description: "The REST and HTTP APIs that may be touched.",
+		Pattern:     `[a-z0-9]{10}`, Entries: 25, Want: "* or up to 25 API ids (not names) of 10 characters",
 	}
 	AllowApplications = &Setting{
-		Name: "AllowApplications", Default: Everything, Description: "The AppConfig applications that may be touched.",
-		Pattern: `[a-z0-9]{4,7}`, Entries: 40, Want: "* or up to 40 application ids (not names) of 4 to 7 characters",
+		Name: "AllowApplications", Default: Everything, Variable: "IMPRINT_ALLOW_APPLICATIONS",
+		Description: "The AppConfig applications that may be touched.",
+		Pattern:     `[a-z0-9]{4,7}`, Entries: 40, Want: "* or up to 40 application ids (not names) of 4 to 7 characters",
 	}
 	AllowPolicies = &Setting{
-		Name: "AllowPolicies", Default: Everything, Description: "The traffic policies that may be touched. Only * lets Imprint create one.",
-		Pattern: `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, Entries: 20, Want: "* or up to 20 traffic policy ids (not names), each a UUID",
+		Name: "AllowPolicies", Default: Everything, Variable: "IMPRINT_ALLOW_POLICIES",
+		Description: "The traffic policies that may be touched. Only * lets Imprint create one.",
+		Pattern:     `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, Entries: 20, Want: "* or up to 20 traffic policy ids (not names), each a UUID",
 	}
 	AllowZones = &Setting{
-		Name: "AllowZones", Default: Everything, Description: "The hosted zones in which records may be written.",
-		Pattern: `Z[A-Z0-9]{1,31}`, Entries: 20, MaxLength: 500, Want: "* or up to 20 hosted zone ids such as Z0123456789ABCDEFGHIJ",
+		Name: "AllowZones", Default: Everything, Variable: "IMPRINT_ALLOW_ZONES",
+		Description: "The hosted zones in which records may be written.",
+		Pattern:     `Z[A-Z0-9]{1,31}`, Entries: 20, MaxLength: 500, Want: "* or up to 20 hosted zone ids such as Z0123456789ABCDEFGHIJ",
 	}
 	AllowRoles = &Setting{
-		Name: "AllowRoles", Description: "The roles that an API document may pass to API Gateway.",
-		Pattern: `arn:aws[a-z-]*:iam::[0-9]{12}:role/[A-Za-z0-9+=.@_/-]+\*?`, Entries: 10, MaxLength: 800,
+		Name: "AllowRoles", Variable: "IMPRINT_ALLOW_ROLES",
+		Description: "The roles that an API document may pass to API Gateway.",
+		Pattern:     `arn:aws[a-z-]*:iam::[0-9]{12}:role/[A-Za-z0-9+=.@_/-]+\*?`, Entries: 10, MaxLength: 800,
 		Want: "up to 10 role ARNs, 800 characters in all; each may end in * after the start of a name or path",
 	}
 	AllowSourceBuckets = &Setting{
-		Name: "AllowSourceBuckets", Description: "The buckets, besides the stack's own, that a request's source may read.",
-		Pattern: `[a-z0-9][a-z0-9.-]{2,62}\*?`, Entries: 10, MaxLength: 500,
+		Name: "AllowSourceBuckets", Variable: "IMPRINT_ALLOW_SOURCE_BUCKETS",
+		Description: "The buckets, besides the stack's own, that a request's source may read.",
+		Pattern:     `[a-z0-9][a-z0-9.-]{2,62}\*?`, Entries: 10, MaxLength: 500,
 		Want: "up to 10 bucket names (not ARNs), 500 characters in all; each may end in *",
 	}
 	Keep = &Setting{
-		Name: "Keep", Default: "50", Description: "How many of a target's most recently used versions always stay.",
-		Max: 1000000, Want: "a whole number from 0 to 1000000",
+		Name: "Keep", Default: "50", Variable: "IMPRINT_KEEP",
+		Description: "How many of a target's most recently used versions always stay.",
+		Max:         1000000, Want: "a whole number from 0 to 1000000",
 	}
 	KeepDays = &Setting{
-		Name: "KeepDays", Default: "90", Description: "How many days a version stays after its last use.",
-		Max: 36500, Want: "a whole number from 0 to 36500",
+		Name: "KeepDays", Default: "90", Variable: "IMPRINT_KEEP_DAYS",
+		Description: "How many days a version stays after its last use.",
+		Max:         36500, Want: "a whole number from 0 to 36500",
 	}
 	PruneSchedule = &Setting{
 		Name: "PruneSchedule", Default: "rate(1 day)", Description: "When to prune and to look for drift.",

@@ -1,35 +1,11 @@
-package iamcheck
+package iam
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
-
-// Policy is an IAM policy document.
-type Policy struct{ Statement []Statement }
-
-// Statement is one statement of a Policy.
-type Statement struct {
-	Sid, Effect                   string
-	Principal                     map[string]Strings
-	Action, Resource, NotResource Strings
-	Condition                     map[string]map[string]Strings
-}
-
-// Strings is a list that may be written as its only entry.
-type Strings []string
-
-// UnmarshalJSON takes a string or a list of strings.
-func (s *Strings) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		*s = Strings{""}
-		return json.Unmarshal(data, &(*s)[0])
-	}
-	return json.Unmarshal(data, (*[]string)(s))
-}
 
 // Request is what IAM is asked.
 type Request struct {
@@ -83,7 +59,7 @@ func holds(operator string, values Strings, value string) bool {
 	case "ArnEquals", "ArnLike":
 		return value != "" && values.match(value)
 	}
-	panic(fmt.Sprintf("iamcheck: unknown condition operator %s", operator))
+	panic(fmt.Sprintf("iam: unknown condition operator %s", operator))
 }
 
 // match applies IAM's wildcards. In an ARN, one before the resource part stays

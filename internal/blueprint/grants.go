@@ -1,0 +1,84 @@
+package blueprint
+
+import "imprint/internal/blueprint/settings"
+
+// A pattern for Grant.Each has * for the partition, region and account, because
+// a template can put only literal text between the entries of a list.
+
+func (s Stack) apiGrants() []Grant {
+	spare := allow("NeverDeleteAnApi", "apigateway:DELETE")
+	spare.Effect = "Deny"
+	spare.NotResource = s.apiPaths("/restapis/*/deployments/*", "/restapis/*/stages/*",
+		"/apis/*/deployments/*", "/apis/*/stages/*", "/apis/*/cors", "/tags/*")
+	return []Grant{
+		allow("FindByName", "apigateway:GET", s.apiPaths("/restapis", "/apis")...),
+		// API ids all have ten characters, so "<id>*" covers one API and its parts.
+		// Two ARNs an API, and not one for each part, keep the policy within its size.
+		s.here(allow("Apis", "apigateway:GET PUT POST PATCH DELETE",
+			"arn:*:apigateway:*::/restapis/%s*", "arn:*:apigateway:*::/apis/%s*")).each(settings.AllowAPIs),
+		spare,
+		// The resource is an HTTP API's ARN, URL-encoded. A reimport can lose tags.
+		s.here(allow("Tags", "apigateway:POST DELETE", "arn:*:apigateway:*::/tags/*apis*%s")).each(settings.AllowAPIs),
+		// AWS checks this on top of PUT or PATCH, which the list does limit.
+		allow("IndirectApiPolicy", "apigateway:UpdateRestApiPolicy", s.apiPaths("/restapis/*")...),
+		allow("IndirectPassRole", "iam:PassRole", "%s").each(settings.AllowRoles).
+			where("StringEquals", "iam:PassedToService", "apigateway.amazonaws.com"),
+		allow("InvokePermissions", "lambda:GetPolicy", s.ARN("lambda", "function:*")),
+	}
+}
+
+func (s Stack) appConfigGrants() []Grant {
+	const actions = "appconfig:ListConfigurationProfiles GetConfigurationProfile ListEnvironments " +
+		"CreateHostedConfigurationVersion GetHostedConfigurationVersion ListHostedConfigurationVersions DeleteHostedConfigurationVersion " +
+		"StartDeployment GetDeployment ListDeployments StopDeployment"
+	return []Grant{
+		allow("FindByName", "appconfig:ListApplications ListDeploymentStrategies", "*"),
+		s.here(allow("Applications", actions, "arn:*:appconfig:*:*:application/%s", "arn:*:appconfig:*:*:application/%s/*")).
+			each(settings.AllowApplications),
+		allow("Strategies", "appconfig:StartDeployment", s.ARN("appconfig", "deploymentstrategy/*")),
+	}
+}
+
+const zonePattern = "arn:*:route53:::hostedzone/%s"
+
+func (s Stack) policyGrants() []Grant {
+	const actions = "route53:CreateTrafficPolicyVersion ListTrafficPolicyVersions DeleteTrafficPolicy CreateTrafficPolicyInstance"
+	// A new policy's id is in no list, so it could not be used.
+	create := allow("Found", "route53:CreateTrafficPolicy", "*")
+	create.IfEveryPolicy = true
+	return []Grant{
+		allow("FindByName", "route53:ListTrafficPolicies ListTrafficPolicyInstances", "*"),
+		create,
+		allow("Policies", actions, "arn:*:route53:::trafficpolicy/%s").each(settings.AllowPolicies),
+		allow("Zones", "route53:GetHostedZone CreateTrafficPolicyInstance", zonePattern).each(settings.AllowZones),
+		// A record's ARN names neither its zone nor its policy, so here only
+		// the function enforces the lists.
+		allow("Records", "route53:UpdateTrafficPolicyInstance DeleteTrafficPolicyInstance",
+			s.GlobalARN("route53", "trafficpolicyinstance/*")),
+	}
+}
+
+func (s Stack) domainGrants() []Grant {
+	return []Grant{
+		allow("FindByName", "apigateway:GET", s.apiPaths("/restapis", "/apis")...),
+		s.here(allow("Stages", "apigateway:GET",
+			"arn:*:apigateway:*::/restapis/%s/stages/*", "arn:*:apigateway:*::/apis/%s/stages/*")).each(settings.AllowAPIs),
+		allow("Domains", "apigateway:GET POST PATCH DELETE", s.apiPaths("/domainnames", "/domainnames/*")...),
+		// A tag marks the domains that Imprint created. The two API versions differ in the verb.
+		allow("Tags", "apigateway:PUT POST", s.apiPaths("/tags/*domainnames*")...),
+		// Any region: an edge domain's certificate is in us-east-1.
+		allow("Certificates", "acm:DescribeCertificate", "arn:"+s.Partition+":acm:*:"+s.Account+":certificate/*"),
+		allow("Zones", "route53:GetHostedZone ListResourceRecordSets ChangeResourceRecordSets", zonePattern).each(settings.AllowZones).
+			where("ForAllValues:StringEquals", "route53:ChangeResourceRecordSetsRecordTypes", "A"),
+		allow("IndirectEdge", "cloudfront:UpdateDistribution", "*"),
+		allow("IndirectRegional", "iam:CreateServiceLinkedRole",
+			"arn:"+s.Partition+":iam::"+s.Account+":role/aws-service-role/ops.apigateway.amazonaws.com/*"),
+	}
+}
+
+// here keeps a statement whose ARNs cannot name the region to the stack's.
+func (s Stack) here(g Grant) Grant { return g.where("StringEquals", "aws:RequestedRegion", s.Region) }
+
+func (s Stack) apiPaths(paths ...string) []string {
+	return surround("arn:"+s.Partition+":apigateway:"+s.Region+"::", paths, "")
+}

@@ -9,7 +9,7 @@ LDFLAGS   := -s -w -X main.version=$(VERSION)
 # those on PATH, and installs the rest into .tools.
 with = tools=$$(scripts/tools.sh $(1)) && PATH="$$PATH:$$tools"
 
-.PHONY: build functions demo install test lint race sweep interop test-aws test-install bench zips template dist synth deploy clean
+.PHONY: build functions demo install test lint race sweep upgrade interop test-aws test-install bench zips template dist synth deploy clean
 
 build: ## Build the command as bin/imprint
 	go build -ldflags '$(LDFLAGS)' -o bin/imprint ./cmd/imprint
@@ -39,6 +39,9 @@ race: ## Race writers, uploads and stalled holders, with the race detector
 sweep: ## Inject faults at every AWS call; SWEEP_FLAGS=-full adds more of them
 	go test -C internal/promises -tags sweep -timeout 60m -parallel 32 -run 'Sweep|ManySeeds' $(SWEEP_FLAGS)
 	go test -tags sweep -timeout 30m -run DomainSweep ./internal/e2e
+
+upgrade: ## Finish work that the released functions began; they are built from git history
+	go test -tags sweep -timeout 60m -run Upgrade ./internal/promises ./internal/e2e
 
 test-aws: ## Run the drivers' conformance suite on the account of your AWS credentials
 	go test -tags aws -count 1 -timeout 90m -p 1 -v -run OnAWS ./shared/internal/driver/...

@@ -1,19 +1,12 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
-	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"imprint/internal/rig"
 	"imprint/internal/sandbox/sandboxtest"
@@ -25,18 +18,11 @@ var storeAs = flag.String("store-as", "", "write what this release stores to a n
 // stored is a ledger and an archive, with what the release that wrote them
 // answered. A file of it never changes once its release is out.
 type stored struct {
-	At        time.Time
-	Items     []storedItem
-	Archive   map[string]string
+	rig.Stored
 	Histories map[contract.Kind]contract.HistoryResult
 	Documents map[contract.Kind]string
 	// Mappings are those of domainName: one attached, and one that waits.
 	Mappings []contract.DomainMapping
-}
-
-type storedItem struct {
-	PK, SK, Format string
-	Data           json.RawMessage
 }
 
 // TestWhatEarlierReleasesStoredStillOpens loads each file into a sandbox whose
@@ -51,7 +37,8 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 	for _, file := range files {
 		var old stored
 		equal(t, file, json.Unmarshal(must(os.ReadFile(file)), &old), nil)
-		sb := load(t, old)
+		sb := sandboxtest.Start(t)
+		old.Load(t, sb)
 		for kind, want := range old.Histories {
 			r := &rig.Rig{Sandbox: sb, T: t, Kind: kind, Target: want.Target}
 			got := r.History()
@@ -74,31 +61,11 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 	}
 }
 
-// storedPrefix starts the parameter names of the sandbox that wrote a file. A
-// stack keeps its prefix, and its roles reach no other.
-var storedPrefix = regexp.MustCompile(`"/t[a-z0-9]{9}/`)
-
-func load(t *testing.T, old stored) *sandboxtest.Sandbox {
-	sb := sandboxtest.Start(t)
-	sb.Skip(old.At.Sub(sb.Now()))
-	text := func(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
-	for _, item := range old.Items {
-		item.Data = storedPrefix.ReplaceAll(item.Data, []byte(`"/`+sb.Stack.Prefix+"/"))
-		must(dynamodb.NewFromConfig(sb.Config).PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &sb.Stack.Table.Name, Item: map[string]types.AttributeValue{
-			"pk": text(item.PK), "sk": text(item.SK), "revision": text("stored"), "data": text(string(item.Data)), "format": &types.AttributeValueMemberN{Value: item.Format},
-		}}))
-	}
-	for key, body := range old.Archive {
-		must(s3.NewFromConfig(sb.Config).PutObject(t.Context(), &s3.PutObjectInput{Bucket: &sb.Stack.ArchiveBucket.Name, Key: &key, Body: bytes.NewReader([]byte(body))}))
-	}
-	return sb
-}
-
 // store gives each kind an external version, a rollback, a refusal, settings
 // and a release that is baking, and attaches a domain.
 func store(t *testing.T) stored {
 	sb := sandboxtest.Start(t)
-	now := stored{Archive: map[string]string{}, Histories: map[contract.Kind]contract.HistoryResult{}, Documents: map[contract.Kind]string{}}
+	now := stored{Histories: map[contract.Kind]contract.HistoryResult{}, Documents: map[contract.Kind]string{}}
 	for _, kind := range rig.Kinds {
 		r := rig.Add(t, sb, kind, "orders")
 		r.Move(r.Prod, r.Create(1))
@@ -115,14 +82,6 @@ func store(t *testing.T) stored {
 	d := domainOn(rig.Add(t, sb, contract.RestAPI, "site"))
 	d.ask(d.attaching(), contract.Attached)
 	now.Mappings = d.ask(d.attaching(domainAt("next"), domainWith(d.pending(domainName))), contract.WaitingForCertificate).Mappings
-	now.At = sb.Now()
-	for _, item := range must(dynamodb.NewFromConfig(sb.Config).Scan(t.Context(), &dynamodb.ScanInput{TableName: &sb.Stack.Table.Name})).Items {
-		text := func(name string) string { return item[name].(*types.AttributeValueMemberS).Value }
-		now.Items = append(now.Items, storedItem{text("pk"), text("sk"), item["format"].(*types.AttributeValueMemberN).Value, json.RawMessage(text("data"))})
-	}
-	client, bucket := s3.NewFromConfig(sb.Config), &sb.Stack.ArchiveBucket.Name
-	for _, object := range must(client.ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: bucket})).Contents {
-		now.Archive[*object.Key] = string(must(io.ReadAll(must(client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: bucket, Key: object.Key})).Body)))
-	}
+	now.Stored = rig.Store(t, sb)
 	return now
 }

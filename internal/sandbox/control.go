@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"os/exec"
+
 	"imprint/internal/sandbox/eventbridge"
 	"imprint/internal/sandbox/gateway"
 	"imprint/internal/sandbox/sim"
@@ -19,6 +21,9 @@ func (s *Sandbox) ClearFaults() { s.gateway.ClearFaults() }
 // that. While a hook holds a background invocation, Settle and Advance wait for
 // it: move the clock with Skip.
 func (s *Sandbox) Intercept(hook gateway.Hook) { s.gateway.Intercept(hook) }
+
+// Redeploy replaces the functions' code, and kills the processes that run the old.
+func (s *Sandbox) Redeploy(launch func(name string) *exec.Cmd) { s.lambda.Redeploy(launch) }
 
 // Events returns the events put on any bus, oldest first.
 func (s *Sandbox) Events() []eventbridge.Event { return s.events.Events() }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 )
 
@@ -33,9 +34,11 @@ type Request struct {
 	Call
 	// Process tells the processes of one function apart.
 	Process string
+	Method  string
 	// URL is the path and query.
-	URL  string
-	Body []byte
+	URL    string
+	Header http.Header
+	Body   []byte
 }
 
 // Verdict is a Hook's decision. The zero value lets the call through.

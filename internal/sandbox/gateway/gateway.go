@@ -106,7 +106,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if call.Function != "" {
 		// As on AWS, a request that was sent takes effect even if its sender gives up.
 		r = r.WithContext(context.WithoutCancel(r.Context()))
-		verdict = g.intercept(Request{Call: call, Process: accessKey, URL: r.URL.RequestURI(), Body: body})
+		verdict = g.intercept(Request{Call: call, Process: accessKey, Method: r.Method, URL: r.URL.RequestURI(), Header: r.Header, Body: body})
 	}
 	reply := wire.Record(g.choose(service, &call, verdict, about.Limits), r, body)
 	call.Status = reply.Status

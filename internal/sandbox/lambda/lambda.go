@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os/exec"
 	"slices"
@@ -98,6 +99,17 @@ func (s *Service) Kill(accessKey string) {
 	p := s.processes[accessKey]
 	s.mu.Unlock()
 	if p != nil {
+		p.kill()
+	}
+}
+
+// Redeploy kills every process. Those that follow are started by launch.
+func (s *Service) Redeploy(launch func(shortName string) *exec.Cmd) {
+	s.mu.Lock()
+	s.config.Launch = launch
+	running := slices.Collect(maps.Values(s.processes))
+	s.mu.Unlock()
+	for _, p := range running {
 		p.kill()
 	}
 }

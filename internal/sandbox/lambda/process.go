@@ -35,9 +35,9 @@ func (p *process) kill() {
 
 // start begins a cold start. A program that cannot be run shows as an exit.
 func (s *Service) start(f Function) (*process, error) {
-	cmd := s.config.Launch(f.ShortName)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	cmd := s.config.Launch(f.ShortName)
 	if s.ctx.Err() != nil {
 		return nil, errors.New("the sandbox is closed")
 	}

@@ -1,0 +1,83 @@
+//go:build sweep
+
+package promises_test
+
+import (
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"imprint/internal/sandbox/gateway"
+	"imprint/internal/sandbox/sandboxtest"
+	"imprint/shared/contract"
+)
+
+// upgraded has today's functions take over between a scenario's prepare and its act.
+func upgraded(s scenario) scenario {
+	prepare := s.prepare
+	s.prepare = func(t *trial) want {
+		defer t.Upgrade()
+		return prepare(t)
+	}
+	return s
+}
+
+// waiting is work that nobody asks about again.
+var waiting = []scenario{
+	{"under-way", nil, func(t *trial) want {
+		t.Do(gradually(t, 4))
+		return want{Prod: []int{1, 2}, Versions: 2}
+	}, func(t *trial) { t.Advance(6 * time.Minute) }},
+	{"queued", []contract.Kind{contract.AppConfig}, func(t *trial) want {
+		slow := gradually(t, 4)
+		slow.Target = t.Sibling("other", "AWS.Freeform").Target
+		t.Do(slow)
+		if state := t.Do(t.Publishing(2, t.Prod)).State; state != contract.Queued {
+			t.T.Fatalf("the release is %s", state)
+		}
+		return want{Prod: []int{1, 2}, Versions: 2}
+	}, func(t *trial) { t.Advance(6 * time.Minute) }},
+}
+
+func TestUpgradeBetweenRequests(t *testing.T) {
+	t.Parallel()
+	released := sandboxtest.Released(t)
+	each(t, slices.Concat(scenarios(), waiting), func(t *testing.T, s scenario, kind contract.Kind) {
+		trial := start(t, kind, released)
+		trial.report(trial.run(upgraded(s), nil))
+	})
+}
+
+// The released function crashes at a write, which leaves an open attempt, a
+// move or an undo half done, and today's takes over.
+func TestUpgradeInTheMiddleOfAnAction(t *testing.T) {
+	t.Parallel()
+	released, all := sandboxtest.Released(t), scenarios()
+	if !*full {
+		all = []scenario{named("changed-by-bus"), named("rollback"), named("rollout-steps"), named("alarm"), named("retire-purge")}
+	}
+	each(t, all, func(t *testing.T, s scenario, kind contract.Kind) {
+		for _, at := range discover(t, s, kind, released) {
+			if !at.changes() && !(at.write && *full) {
+				continue
+			}
+			t.Run(at.String(), func(t *testing.T) {
+				t.Parallel()
+				var seen sites
+				var struck atomic.Bool
+				trial := start(t, kind, released)
+				breaches := trial.run(s, func(call gateway.Request) gateway.Verdict {
+					if seen.next(call) != at {
+						return gateway.Verdict{}
+					}
+					struck.Store(true)
+					return gateway.Verdict{Fault: gateway.Crash, After: trial.Upgrade}
+				})
+				if trial.report(breaches); !struck.Load() {
+					t.Error("the call did not come up")
+				}
+			})
+		}
+	})
+}

@@ -64,7 +64,7 @@ func buildReleased(root, folder string) error {
 		return err
 	}
 	built := filepath.Join(source, "built")
-	if err := build(source, built, sandbox.FunctionNames()); err != nil {
+	if err := build(source, built, []string{"apigateway", "appconfig", "trafficpolicy", "domain"}); err != nil {
 		return err
 	}
 	return os.Rename(built, folder)

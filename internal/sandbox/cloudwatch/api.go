@@ -74,6 +74,7 @@ func (s *Service) operations() map[string]wire.Operation {
 	return s.tags.With(map[string]wire.Operation{
 		"PutMetricAlarm":      wire.Typed(s.putMetricAlarm),
 		"PutCompositeAlarm":   wire.Typed(s.putCompositeAlarm),
+		"PutLogAlarm":         wire.Typed(s.putLogAlarm),
 		"SetAlarmState":       wire.Typed(s.setAlarmState),
 		"DescribeAlarms":      wire.Typed(s.describeAlarms),
 		"DeleteAlarms":        wire.Typed(s.deleteAlarms),

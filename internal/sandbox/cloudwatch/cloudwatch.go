@@ -1,5 +1,5 @@
-// Package cloudwatch simulates alarms. It keeps no metrics: a metric alarm
-// changes state only through SetAlarmState, and composite alarms follow.
+// Package cloudwatch simulates alarms. It keeps no metrics or logs: an alarm
+// on them changes state only through SetAlarmState, and composite alarms follow.
 package cloudwatch
 
 import (
@@ -33,7 +33,7 @@ type Service struct {
 	events []sim.Event // not yet emitted
 }
 
-// alarm is a metric or composite alarm in the API's own shape.
+// alarm is a metric, log or composite alarm in the API's own shape.
 type alarm struct {
 	AlarmName             string
 	AlarmARN              string `json:"AlarmArn"`
@@ -53,6 +53,20 @@ type alarm struct {
 	Period, EvaluationPeriods, DatapointsToAlarm              int      `json:",omitempty"`
 	Threshold                                                 *float64 `json:",omitempty"`
 	Dimensions, Metrics                                       []any    `json:",omitempty"`
+
+	QueryResultsToAlarm, QueryResultsToEvaluate int `json:",omitempty"`
+	ScheduledQueryConfiguration                 any `json:",omitempty"`
+}
+
+// kind is the alarm's type, as DescribeAlarms names it.
+func (a *alarm) kind() string {
+	switch {
+	case a.AlarmRule != "":
+		return "CompositeAlarm"
+	case a.ScheduledQueryConfiguration != nil:
+		return "LogAlarm"
+	}
+	return "MetricAlarm"
 }
 
 type putInput struct {
@@ -90,6 +104,13 @@ func (s *Service) putMetricAlarm(in putInput) (any, error) {
 	return nil, s.put(in)
 }
 
+func (s *Service) putLogAlarm(in putInput) (any, error) {
+	if in.kind() != "LogAlarm" || in.ComparisonOperator == "" {
+		return nil, wire.Refuse("ValidationError", "A log alarm needs ScheduledQueryConfiguration and ComparisonOperator.")
+	}
+	return nil, s.put(in)
+}
+
 func (s *Service) putCompositeAlarm(in putInput) (any, error) {
 	if _, _, err := s.evaluate(in.AlarmRule); err != nil {
 		return nil, wire.Refuse("ValidationError", "Error in AlarmRule: %v", err)
@@ -107,9 +128,9 @@ func (s *Service) put(in putInput) error {
 		return wire.Refuse("ValidationError", "AlarmName must have 1 to 255 characters.")
 	}
 	old := cmp.Or(s.alarms[in.AlarmName], &alarm{
-		AlarmRule: in.AlarmRule, StateValue: stateInsufficient, StateReason: "Unchecked: Initial alarm creation", StateUpdatedTimestamp: timestamp(s.world.Now()),
+		StateValue: stateInsufficient, StateReason: "Unchecked: Initial alarm creation", StateUpdatedTimestamp: timestamp(s.world.Now()),
 	})
-	if (old.AlarmRule == "") != (in.AlarmRule == "") {
+	if s.alarms[in.AlarmName] != nil && old.kind() != in.kind() {
 		return wire.Refuse("ValidationError", "An alarm of another type is named %s.", in.AlarmName)
 	}
 	in.AlarmARN, in.ActionsEnabled = alarmARN(in.AlarmName), cmp.Or(in.ActionsEnabled, new(true))
@@ -212,10 +233,7 @@ type describeInput struct {
 }
 
 func (in describeInput) selects(a *alarm) bool {
-	typed := len(in.AlarmTypes) == 0 || slices.Contains(in.AlarmTypes, "MetricAlarm")
-	if a.AlarmRule != "" {
-		typed = slices.Contains(in.AlarmTypes, "CompositeAlarm")
-	}
+	typed := slices.Contains(in.AlarmTypes, a.kind()) || len(in.AlarmTypes) == 0 && a.kind() == "MetricAlarm"
 	return typed && a.AlarmName >= in.NextToken && strings.HasPrefix(a.AlarmName, in.AlarmNamePrefix) &&
 		(len(in.AlarmNames) == 0 || slices.Contains(in.AlarmNames, a.AlarmName)) && (in.StateValue == "" || in.StateValue == a.StateValue)
 }
@@ -225,16 +243,18 @@ func (s *Service) describeAlarms(in describeInput) (any, error) {
 		return nil, wire.Refuse("ValidationError", "Give at most 100 AlarmNames and MaxRecords, and not both AlarmNames and AlarmNamePrefix.")
 	}
 	out := struct {
-		MetricAlarms, CompositeAlarms []alarm
-		NextToken                     string `json:",omitempty"`
-	}{MetricAlarms: []alarm{}, CompositeAlarms: []alarm{}}
+		MetricAlarms, CompositeAlarms, LogAlarms []alarm
+		NextToken                                string `json:",omitempty"`
+	}{MetricAlarms: []alarm{}, CompositeAlarms: []alarm{}, LogAlarms: []alarm{}}
 	for _, a := range s.sorted() {
 		switch {
 		case !in.selects(a):
-		case len(out.MetricAlarms)+len(out.CompositeAlarms) == cmp.Or(in.MaxRecords, 50):
+		case len(out.MetricAlarms)+len(out.CompositeAlarms)+len(out.LogAlarms) == cmp.Or(in.MaxRecords, 50):
 			out.NextToken = a.AlarmName
 			return out, nil
-		case a.AlarmRule == "":
+		case a.kind() == "LogAlarm":
+			out.LogAlarms = append(out.LogAlarms, *a)
+		case a.kind() == "MetricAlarm":
 			out.MetricAlarms = append(out.MetricAlarms, *a)
 		default:
 			out.CompositeAlarms = append(out.CompositeAlarms, *a)

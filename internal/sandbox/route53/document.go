@@ -72,7 +72,7 @@ func parseDocument(text string) (*document, error) {
 		e := d.Endpoints[id]
 		p.unless(e.Value != "", "Endpoint %s has no Value.", id)
 		p.unless(e.Type == "value" || slices.Contains(aliasTypes[e.Type], d.RecordType), "Endpoint %s of type %s with value %s does not support the RecordType.", id, e.Type, e.Value)
-		p.unless(e.Region == "" || e.Type == "s3-website", "Endpoint %s does not take a Region.", id)
+		p.unless(e.Region == "" || e.Type != "value", "Endpoint %s does not take a Region.", id)
 	}
 	for _, id := range slices.Sorted(maps.Keys(d.Rules)) {
 		d.checkRule(&p, id)

@@ -28,7 +28,7 @@ func (s Stack) apiGrants() []Grant {
 }
 
 func (s Stack) appConfigGrants() []Grant {
-	const actions = "appconfig:ListConfigurationProfiles GetConfigurationProfile ListEnvironments " +
+	const actions = "appconfig:GetApplication ListConfigurationProfiles GetConfigurationProfile ListEnvironments GetEnvironment " +
 		"CreateHostedConfigurationVersion GetHostedConfigurationVersion ListHostedConfigurationVersions DeleteHostedConfigurationVersion " +
 		"StartDeployment GetDeployment ListDeployments StopDeployment"
 	return []Grant{

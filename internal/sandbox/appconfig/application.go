@@ -13,6 +13,8 @@ type naming struct {
 	Description string `json:",omitempty"`
 }
 
+func (n naming) name() string { return n.Name }
+
 func (n naming) check(longestName int) error {
 	return cmp.Or(checkLength("name", n.Name, 1, longestName), checkLength("description", n.Description, 0, 1024))
 }

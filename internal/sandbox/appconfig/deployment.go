@@ -48,6 +48,8 @@ type deployment struct {
 	KmsKeyIdentifier         string `json:",omitempty"`
 	// EventLog is newest first.
 	EventLog []event
+	// version is what clients get, even after the hosted version is deleted.
+	version *version
 }
 
 // startInput lacks LatestDeploymentNumber, which AWS accepts and ignores.
@@ -89,13 +91,13 @@ func (s *Service) startDeployment(r *request) (any, error) {
 			ConfigurationProfileID: p.ID, ConfigurationName: p.Name, ConfigurationVersion: in.ConfigurationVersion, VersionLabel: v.VersionLabel,
 		},
 		ApplicationID: r.app.ID, EnvironmentID: r.env.ID, DeploymentStrategyID: st.ID,
-		ConfigurationLocationURI: p.LocationURI, Description: in.Description, KmsKeyIdentifier: in.KmsKeyIdentifier,
+		ConfigurationLocationURI: p.LocationURI, Description: in.Description, KmsKeyIdentifier: in.KmsKeyIdentifier, version: v,
 	}
 	if err := s.register(r, r.env.arn()+"/deployment/"+strconv.Itoa(d.DeploymentNumber)); err != nil {
 		return nil, err
 	}
 	r.env.deployments = append(r.env.deployments, d)
-	d.begin()
+	s.begin(r.env, d)
 	started := *d
 	s.follow(r.env, r.now)
 	return started, nil

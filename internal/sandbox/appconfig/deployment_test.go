@@ -92,12 +92,17 @@ func TestMonitors(t *testing.T) {
 	a.Advance(10 * time.Minute)
 	a.SetAlarm("errors", sim.Alarm{State: "ALARM", ActionsEnabled: true})
 	equal(t, "alarm after the bake", a.after(0, 2), "COMPLETE 100 APPCONFIG ReadyForDeployment")
+
+	equal(t, "a revert ignores the alarm", a.stop(2, true), nil)
+	simtest.Must(a.deploy(a.instant(), "1"))
+	equal(t, "an instant deployment does not", a.after(time.Minute, 3), "ROLLED_BACK 0 APPCONFIG RolledBack")
 }
 
 func TestValidatorsRunAtStartOnly(t *testing.T) {
 	a := withVersion(t)
 	simtest.Must(a.UpdateConfigurationProfile(t.Context(), &sdk.UpdateConfigurationProfileInput{ApplicationId: a.app, ConfigurationProfileId: a.profile,
-		Validators: []types.Validator{{Type: "JSON_SCHEMA", Content: new(`{"required": ["limit"]}`)}}}))
+		Validators: []types.Validator{{Type: "JSON_SCHEMA", Content: new(
+			`{"$schema": "http://json-schema.org/draft-07/schema#", "required": ["limit"], "const": "not of draft 4"}`)}}}))
 	simtest.Must(a.create(`{}`, versionInput{}))
 	_, err := a.deploy("AppConfig.AllAtOnce", "2")
 	simtest.Refused(t, err, "BadRequestException", "Could not build JSON schema from invalid input")

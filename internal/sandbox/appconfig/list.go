@@ -12,7 +12,18 @@ import (
 const pageSize = 10
 
 // collection holds resources in the order of their creation.
-type collection[T interface{ id() string }] []T
+type collection[T interface {
+	id() string
+	name() string
+}] []T
+
+// named finds a resource by its id or its name.
+func (c collection[T]) named(text string) (found T) {
+	if i := slices.IndexFunc(c, func(item T) bool { return item.id() == text || item.name() == text }); i >= 0 {
+		return c[i]
+	}
+	return found
+}
 
 func (c collection[T]) get(id string) (found T) {
 	if i := slices.IndexFunc(c, func(item T) bool { return item.id() == id }); i >= 0 {

@@ -34,9 +34,7 @@ func (s *Service) follow(env *environment, now time.Time) {
 	if d := env.running(); d != nil {
 		d.advance(now)
 		if d.State == deploying || d.State == baking {
-			if alarm, ok := s.firing(env); ok {
-				d.enter(rollingBack, d.PercentageComplete, event{"ROLLBACK_STARTED", "CLOUDWATCH_ALARM", "Rollback initiated by CloudWatch alarm " + alarm, now})
-			}
+			s.monitor(env, d, now)
 		}
 	}
 	if n := len(env.deployments); n > 0 {
@@ -44,13 +42,15 @@ func (s *Service) follow(env *environment, now time.Time) {
 	}
 }
 
-func (s *Service) firing(env *environment) (string, bool) {
+// monitor starts to roll a deployment back if one of the environment's alarms says so.
+func (s *Service) monitor(env *environment, d *deployment, now time.Time) {
 	for _, m := range env.Monitors {
 		if alarm, ok := s.world.Alarm(m.AlarmArn); !ok || alarm.ActionsEnabled && alarm.State != "OK" {
-			return m.AlarmArn, true
+			why := "Rollback initiated by CloudWatch alarm " + m.AlarmArn
+			d.enter(rollingBack, d.PercentageComplete, event{"ROLLBACK_STARTED", "CLOUDWATCH_ALARM", why, now})
+			return
 		}
 	}
-	return "", false
 }
 
 func (d *deployment) enter(state string, percent float64, e event) {
@@ -61,9 +61,10 @@ func (d *deployment) enter(state string, percent float64, e event) {
 	}
 }
 
-func (d *deployment) begin() {
+func (s *Service) begin(env *environment, d *deployment) {
 	d.enter(deploying, 0, event{"DEPLOYMENT_STARTED", "USER", "Deployment started", d.StartedAt})
-	if d.DeploymentDurationInMinutes+d.FinalBakeTimeInMinutes == 0 {
+	s.monitor(env, d, d.StartedAt)
+	if d.State == deploying && d.DeploymentDurationInMinutes+d.FinalBakeTimeInMinutes == 0 {
 		d.enter(complete, 100, event{"DEPLOYMENT_COMPLETED", "APPCONFIG", "Deployment completed instantly", d.StartedAt})
 	}
 }

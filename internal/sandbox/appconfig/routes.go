@@ -22,6 +22,7 @@ const (
 	profilePath    = appPath + "/configurationprofiles/{profile}"
 	versionsPath   = profilePath + "/hostedconfigurationversions"
 	envPath        = appPath + "/environments/{env}"
+	runsPath       = appPath + "/experimentdefinitions/{experiment}/experimentruns"
 	strategiesPath = "/deploymentstrategies"
 )
 
@@ -62,6 +63,14 @@ var routes = []route{
 	// The misspelling is AWS's.
 	{"DeleteDeploymentStrategy", "DELETE /deployementstrategies/{strategy}", 204, (*Service).deleteStrategy},
 
+	{"CreateExperimentDefinition", "POST " + appPath + "/experimentdefinitions", 201, (*Service).createExperiment},
+	{"ListExperimentDefinitions", "GET /experimentdefinitions", 200, (*Service).listExperiments},
+	{"StartExperimentRun", "POST " + runsPath, 201, runExperiment(true)},
+	{"StopExperimentRun", "PATCH " + runsPath + "/{run}/stop", 200, runExperiment(false)},
+
+	{"StartConfigurationSession", "POST /configurationsessions", 201, (*Service).startSession},
+	{"GetLatestConfiguration", "GET /configuration", 200, (*Service).latestConfiguration},
+
 	{"ListTagsForResource", "GET /tags/{arn}", 200, (*Service).listTags},
 	{"TagResource", "POST /tags/{arn}", 204, (*Service).tagResource},
 	{"UntagResource", "DELETE /tags/{arn}", 204, (*Service).untagResource},
@@ -100,9 +109,12 @@ func (s *Service) Describe(r *http.Request, body []byte) sim.Call {
 		call.Needs = append(call.Needs, sim.Permission{Action: "appconfig:TagResource", Resource: call.Needs[0].Resource})
 	}
 	perSecond := 10
-	if strings.HasPrefix(route.operation, "Get") {
+	switch {
+	case route.operation == "StartConfigurationSession", route.operation == "GetLatestConfiguration":
+		return call
+	case strings.HasPrefix(route.operation, "Get"):
 		perSecond = 100
-	} else if path["arn"] != "" {
+	case path["arn"] != "":
 		perSecond = 20
 	}
 	call.Limits = []sim.Limit{{Name: route.operation, Every: time.Second / time.Duration(perSecond), Burst: perSecond}}

@@ -1,12 +1,12 @@
-// Package appconfig simulates AWS AppConfig's control plane on its REST-JSON
-// protocol. Extensions and the data plane are left out.
+// Package appconfig simulates AWS AppConfig and its client API, appconfigdata,
+// which share a signing name. Extensions are left out.
 //
 // Where AWS documents nothing, it behaves as follows. Names and version labels
 // may repeat. A deployment by label reports the label, not the number. Only an
-// environment's newest deployment can be reverted. A monitor whose alarm is
-// missing rolls a deployment back. A Lambda validator refuses every version,
-// as one whose function does not exist would. Empty content is refused, and so
-// is an empty list as a flag's value.
+// environment's newest deployment can be reverted. A monitor rolls back even an
+// instant deployment, and also when its alarm is missing. A Lambda validator
+// refuses every version, as one whose function does not exist would. Empty
+// content is refused, and so is an empty list as a flag's value.
 package appconfig
 
 import (
@@ -26,10 +26,11 @@ import (
 type Service struct {
 	world sim.World
 
-	mu         sync.Mutex
-	created    int
-	apps       collection[*application]
-	strategies collection[*strategy]
+	mu          sync.Mutex
+	created     int
+	apps        collection[*application]
+	strategies  collection[*strategy]
+	experiments collection[*experiment]
 	// tags has an entry, by ARN, for every resource that can be tagged.
 	tags map[string]map[string]string
 }
@@ -115,7 +116,9 @@ func answer(w http.ResponseWriter, status int, out any) {
 	switch out := out.(type) {
 	case nil:
 		w.WriteHeader(status)
-	case *version:
+	case interface {
+		write(http.ResponseWriter, int)
+	}:
 		out.write(w, status)
 	default:
 		w.Header().Set("Content-Type", "application/json")

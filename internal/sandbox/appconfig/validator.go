@@ -41,12 +41,16 @@ func (v validator) run(content *version) error {
 	return nil
 }
 
-// compileSchema follows no reference to a file or a URL.
+// compileSchema applies the draft whatever $schema says, and follows no
+// reference to a file or a URL.
 func compileSchema(text string, draft *jsonschema.Draft) (*jsonschema.Schema, error) {
 	const location = "urn:appconfig:schema"
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
 		return nil, err
+	}
+	if root, ok := document.(map[string]any); ok {
+		delete(root, "$schema")
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(draft)

@@ -25,16 +25,21 @@ type version struct {
 func (v *version) rank() int { return -v.VersionNumber }
 
 func (v *version) write(w http.ResponseWriter, status int) {
-	for name, value := range map[string]string{
+	writeContent(w, status, v.content, map[string]string{
 		"Application-Id": v.ApplicationID, "Configuration-Profile-Id": v.ConfigurationProfileID, "Version-Number": strconv.Itoa(v.VersionNumber),
 		"Content-Type": v.ContentType, "Description": v.Description, "VersionLabel": v.VersionLabel,
-	} {
+	})
+}
+
+// writeContent leaves out the headers that are empty.
+func writeContent(w http.ResponseWriter, status int, content []byte, headers map[string]string) {
+	for name, value := range headers {
 		if value != "" {
 			w.Header().Set(name, value)
 		}
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(v.content)
+	_, _ = w.Write(content)
 }
 
 func (v *version) validate() error {

@@ -162,6 +162,7 @@ func TestCallsDoNotGrowWithHistory(t *testing.T) {
 		simtest.Must(s.d.Channels(s.ctx, s.target))
 		return len(s.server.Calls())
 	}
+	calls() // Only from now on is there a deployment to take the key from.
 	first := calls()
 	for n := range 200 {
 		s.release(s.publish(n), "instant")

@@ -27,17 +27,21 @@ func (d *Driver) profile(ctx context.Context, t driver.Target) (profile, error) 
 	if p, ok := t.Detail.(profile); ok {
 		return p, nil
 	}
-	out, err := d.client.GetConfigurationProfile(ctx, &appconfig.GetConfigurationProfileInput{ApplicationId: &t.IDs[0], ConfigurationProfileId: &t.IDs[1]})
+	out, err := d.getProfile(ctx, t.IDs[0], t.IDs[1])
 	if err != nil {
-		return profile{}, awsx.Fail(err, "read the profile %s", t.Key())
+		return profile{}, err
 	}
+	return newProfile(out), nil
+}
+
+func newProfile(out *appconfig.GetConfigurationProfileOutput) profile {
 	p := profile{flags: aws.ToString(out.Type) == "AWS.AppConfig.FeatureFlags"}
 	for _, v := range out.Validators {
 		if v.Type == types.ValidatorTypeJsonSchema {
 			p.schemas = append(p.schemas, aws.ToString(v.Content))
 		}
 	}
-	return p, nil
+	return p
 }
 
 // Check implements driver.Driver. It applies the profile's JSON Schemas, which

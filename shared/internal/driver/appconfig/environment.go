@@ -21,6 +21,8 @@ import (
 type handle struct {
 	// incoming is the number of the deployment that Channel.Incoming describes.
 	incoming int32
+	// served is the number of the deployment of Channel.Serving, or 0.
+	served int32
 	// uses lists every version that clients may be getting. It can hold more
 	// than the channel says, because a label may fit several versions.
 	uses []string
@@ -38,7 +40,7 @@ func (d *Driver) environments(ctx context.Context, t driver.Target) lookup.List[
 
 // Channel implements driver.Driver.
 func (d *Driver) Channel(ctx context.Context, t driver.Target, name string, _ contract.EffectiveSettings) (driver.Channel, error) {
-	env, err := d.environments(ctx, t).Find("environment of application "+t.IDs[0], name, func(e types.Environment) (_, _ *string) { return e.Id, e.Name })
+	env, err := d.findEnvironment(ctx, t, name)
 	switch {
 	case err == nil:
 		return d.read(ctx, t, env)
@@ -97,21 +99,6 @@ func (d *Driver) read(ctx context.Context, t driver.Target, env types.Environmen
 	return r.Channel, nil
 }
 
-func (d *Driver) deployments(ctx context.Context, t driver.Target, env string) lookup.List[types.DeploymentSummary] {
-	return lookup.Pages(func(token *string) ([]types.DeploymentSummary, *string, error) {
-		out, err := d.client.ListDeployments(ctx, &appconfig.ListDeploymentsInput{ApplicationId: &t.IDs[0], EnvironmentId: &env, NextToken: token})
-		if err != nil {
-			return nil, nil, awsx.Fail(err, "list the deployments to environment %s of %s", env, t.Key())
-		}
-		return out.Items, out.NextToken, nil
-	})
-}
-
-func (d *Driver) deployment(ctx context.Context, t driver.Target, env string, number int32) (*appconfig.GetDeploymentOutput, error) {
-	out, err := d.client.GetDeployment(ctx, &appconfig.GetDeploymentInput{ApplicationId: &t.IDs[0], EnvironmentId: &env, DeploymentNumber: &number})
-	return out, awsx.Fail(err, "read deployment %d to environment %s of %s", number, env, t.Key())
-}
-
 // take adds one deployment to the reading, and reports whether it is the one
 // that is served.
 func (d *Driver) take(ctx context.Context, t driver.Target, r *reading, item types.DeploymentSummary) (done bool, err error) {
@@ -146,7 +133,7 @@ func (d *Driver) take(ctx context.Context, t driver.Target, r *reading, item typ
 		id = ids[0]
 	}
 	if r.seen = true; done {
-		r.Serving, r.Deployment = id, fmt.Sprint(item.DeploymentNumber)
+		r.Serving, r.Deployment, r.served = id, fmt.Sprint(item.DeploymentNumber), item.DeploymentNumber
 	} else {
 		r.unfinished(full, id)
 	}

@@ -100,6 +100,7 @@ func TestAlarmRollback(t *testing.T) {
 	s.server.Advance(time.Minute)
 	s.shows("rolled back", driver.Channel{Serving: "1", Failure: &driver.Failure{Version: "2", Mark: "to2", Undone: true, Alarm: true,
 		Reason: "a CloudWatch alarm made AppConfig roll back deployment 2: Rollback initiated by CloudWatch alarm errors"}})
+	s.server.SetAlarm("errors", sim.Alarm{State: "OK", ActionsEnabled: true})
 	s.release("1", "instant")
 	s.shows("after a later deployment", driver.Channel{Serving: "1"})
 }

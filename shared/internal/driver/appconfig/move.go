@@ -1,6 +1,7 @@
 package appconfig
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -38,15 +39,26 @@ func (d *Driver) plan(ctx context.Context, t driver.Target, c driver.Channel, m 
 	return aws.ToString(strategy.Id), err
 }
 
-// Move implements driver.Driver.
+// Move implements driver.Driver. An instant one is a revert where AWS allows
+// that, because the environment's own alarms can stop any new deployment, and
+// are most likely to be firing when a version has to go.
 func (d *Driver) Move(ctx context.Context, t driver.Target, c driver.Channel, m driver.Move) error {
 	strategy, err := d.plan(ctx, t, c, m)
 	if err != nil {
 		return err
 	}
+	if m.Instant {
+		if done, err := d.revert(ctx, t, c, m.Version); done || err != nil {
+			return err
+		}
+	}
+	key, err := d.customerKey(ctx, t, c)
+	if err != nil {
+		return err
+	}
 	_, err = d.client.StartDeployment(ctx, &appconfig.StartDeploymentInput{
 		ApplicationId: &t.IDs[0], ConfigurationProfileId: &t.IDs[1], EnvironmentId: &c.ID, ConfigurationVersion: &m.Version,
-		DeploymentStrategyId: &strategy, Description: new(driver.Describe(m.Description, m.Mark)),
+		DeploymentStrategyId: &strategy, Description: new(driver.Describe(m.Description, m.Mark)), KmsKeyIdentifier: key,
 	})
 	switch {
 	case awsx.Is(err, "ConflictException"):
@@ -59,22 +71,21 @@ func (d *Driver) Move(ctx context.Context, t driver.Target, c driver.Channel, m 
 	return awsx.Fail(err, "deploy version %s of %s to environment %s", m.Version, t.Key(), c.Name)
 }
 
-// Stop implements driver.Driver. It allows a revert, in case the deployment
-// has completed since the channel was read.
-func (d *Driver) Stop(ctx context.Context, t driver.Target, c driver.Channel) error {
+// customerKey returns the KMS key of the deployment that is served, or nil. AWS
+// does not carry it over to the next one.
+func (d *Driver) customerKey(ctx context.Context, t driver.Target, c driver.Channel) (*string, error) {
 	h, _ := c.Handle.(handle)
-	if h.incoming == 0 {
-		return nil
+	if h.served == 0 {
+		return nil, nil
 	}
-	_, err := d.client.StopDeployment(ctx, &appconfig.StopDeploymentInput{ApplicationId: &t.IDs[0], EnvironmentId: &c.ID, DeploymentNumber: &h.incoming, AllowRevert: new(true)})
-	if !awsx.Is(err, "BadRequestException") {
-		return awsx.Fail(err, "stop deployment %d to environment %s of %s", h.incoming, c.Name, t.Key())
+	served, err := d.deployment(ctx, t, c.ID, h.served)
+	if err != nil {
+		return nil, err
 	}
-	now, err := d.deployment(ctx, t, c.ID, h.incoming)
-	if err != nil || is(now.State, rollingBack, rolledBack, reverted) {
-		return err
+	if key := cmp.Or(aws.ToString(served.KmsKeyIdentifier), aws.ToString(served.KmsKeyArn)); key != "" {
+		return &key, nil
 	}
-	return contract.Errorf(contract.Busy, "deployment %d to environment %s of %s is %s and could not be stopped; try again", h.incoming, c.Name, t.Key(), now.State)
+	return nil, nil
 }
 
 // DeleteChannel implements driver.Driver. Move creates no environment, so

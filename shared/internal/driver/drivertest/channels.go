@@ -36,7 +36,11 @@ func movesChannels(f *fixture) {
 	back := f.moveTo(one)
 	back.Instant = true
 	f.ok(f.move(name, back))
-	Equal(f.t, "after moving back", f.settled(name), c)
+	after := f.settled(name)
+	if undone := after.Failure; undone != nil && undone.Undone && undone.Version == two.ID {
+		after.Failure = nil // One way back is to undo the last move.
+	}
+	Equal(f.t, "after moving back", after, c)
 }
 
 func refusesDeletedVersion(f *fixture) {

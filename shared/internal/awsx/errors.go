@@ -46,10 +46,17 @@ func Fail(err error, format string, args ...any) error {
 		return contract.Errorf(contract.Conflict, "%s: %w", what, cause)
 	case status == http.StatusMovedPermanently:
 		return contract.Errorf(contract.InvalidRequest, "%s: it is in another region than the stack; use one in the same region", what)
-	case Is(err, "BadRequestException", "InvalidInput", "InvalidChangeBatch"):
+	case Is(err, "BadRequestException", "InvalidInput", "InvalidChangeBatch"), breaksModel(err):
 		return contract.Errorf(contract.InvalidRequest, "%s: %w", what, cause)
 	}
 	return contract.Errorf(contract.Internal, "%s: %w", what, cause)
+}
+
+// breaksModel recognises a value that a service's API does not allow. In the
+// stack's own table and parameters that would be Imprint's mistake.
+func breaksModel(err error) bool {
+	call, ok := errors.AsType[*smithy.OperationError](err)
+	return ok && Is(err, "ValidationException") && call.ServiceID != "DynamoDB" && call.ServiceID != "SSM"
 }
 
 func isQuota(err error) bool {

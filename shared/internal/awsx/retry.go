@@ -100,7 +100,7 @@ func judge(service, operation string, err error) *attemptError {
 	switch {
 	case isThrottle(err):
 		verdict.retry, verdict.throttled = true, true
-	case isContention(err), dial != nil && dial.Op == "dial":
+	case isContention(err), Is(err, "RequestTimeout", "RequestTimeoutException"), dial != nil && dial.Op == "dial":
 		verdict.retry = true
 	case unanswered:
 		verdict.retry, verdict.unknown = repeatable, !repeatable
@@ -117,8 +117,12 @@ func hasPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
 }
 
-// isThrottle goes by the code, because API Gateway also reports a quota as 429.
+// isThrottle takes any 429 but API Gateway's for a quota, since AppConfig
+// documents no code for a throttle.
 func isThrottle(err error) bool {
+	if status, _ := answer(err); status == http.StatusTooManyRequests {
+		return !isQuota(err)
+	}
 	return Is(err, "Throttling", "ThrottlingException", "ThrottledException", "TooManyRequestsException",
 		"ProvisionedThroughputExceededException", "RequestLimitExceeded", "SlowDown")
 }

@@ -42,7 +42,8 @@ func (s Stack) appConfigGrants() []Grant {
 const zonePattern = "arn:*:route53:::hostedzone/%s"
 
 func (s Stack) policyGrants() []Grant {
-	const actions = "route53:CreateTrafficPolicyVersion ListTrafficPolicyVersions DeleteTrafficPolicy CreateTrafficPolicyInstance"
+	const actions = "route53:CreateTrafficPolicyVersion ListTrafficPolicyVersions DeleteTrafficPolicy " +
+		"CreateTrafficPolicyInstance UpdateTrafficPolicyInstance"
 	// A new policy's id is in no list, so it could not be used.
 	create := allow("Found", "route53:CreateTrafficPolicy", "*")
 	create.IfEveryPolicy = true

@@ -74,7 +74,8 @@ func (s *Service) Describe(r *http.Request, body []byte) sim.Call {
 	}
 	call.Operation = route.operation
 	switch route.operation {
-	case "CreateTrafficPolicyInstance":
+	case "CreateTrafficPolicyInstance", "UpdateTrafficPolicyInstance":
+		// AWS does not say that an update is checked against the policy too; here it is.
 		var in instanceFields
 		_ = xml.Unmarshal(body, &in) // A bad body is refused when it is served.
 		path["hostedzone"], path["trafficpolicy"] = bareZoneID(in.HostedZoneID), in.TrafficPolicyID

@@ -54,11 +54,25 @@ func (d *Driver) Move(ctx context.Context, t driver.Target, c driver.Channel, m 
 			Id: &r.id, TTL: &r.ttl, TrafficPolicyId: &to.policy, TrafficPolicyVersion: &to.number,
 		})
 	default:
-		_, err = d.client.CreateTrafficPolicyInstance(ctx, &route53.CreateTrafficPolicyInstanceInput{
-			HostedZoneId: new(bareZone(m.Settings.HostedZoneID)), Name: &c.ID, TTL: &m.Settings.TTL, TrafficPolicyId: &to.policy, TrafficPolicyVersion: &to.number,
-		})
+		err = d.createRecord(ctx, c.ID, to, m.Settings)
 	}
 	return d.moved(ctx, err, c, to)
+}
+
+// createRecord returns the SDK's error.
+func (d *Driver) createRecord(ctx context.Context, name string, to ref, s contract.EffectiveSettings) error {
+	out, err := d.client.CreateTrafficPolicyInstance(ctx, &route53.CreateTrafficPolicyInstanceInput{
+		HostedZoneId: new(bareZone(s.HostedZoneID)), Name: &name, TTL: &s.TTL, TrafficPolicyId: &to.policy, TrafficPolicyVersion: &to.number,
+	})
+	if err != nil {
+		return err
+	}
+	created := newRecord(*out.TrafficPolicyInstance)
+	awaitListed(ctx, func() bool {
+		found, err := d.records(ctx, func(r record) bool { return r.id == created.id })
+		return len(found) > 0 || err != nil
+	})
+	return nil
 }
 
 // moved types the outcome of a create or an update.

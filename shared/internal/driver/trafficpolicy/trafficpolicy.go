@@ -7,6 +7,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
@@ -25,6 +26,8 @@ const (
 	versionLimit = 1000
 	noSuchPolicy = "NoSuchTrafficPolicy"
 	noSuchRecord = "NoSuchTrafficPolicyInstance"
+	// longestPause ends awaitListed after about half a minute in all.
+	longestPause = 16 * time.Second
 )
 
 // Driver is the driver of traffic-policy targets.
@@ -60,6 +63,15 @@ func (*Driver) Diff(_ driver.Target, from, to document.Checked) ([]contract.Chan
 
 // Resolve implements driver.Driver. A policy with no version left is NotFound.
 func (d *Driver) Resolve(ctx context.Context, parts []string) (driver.Target, error) {
+	if policyID.MatchString(parts[0]) && d.stack.Policies.Allows(parts[0]) {
+		p, err := d.first(ctx, parts[0], nil)
+		if p.Id != nil {
+			return target(p.Id, p.Name), nil
+		}
+		if err != nil && !awsx.Is(err, noSuchPolicy) {
+			return driver.Target{}, err
+		}
+	}
 	found, err := d.find(ctx, parts[0])
 	if err != nil {
 		return driver.Target{}, err
@@ -138,5 +150,18 @@ func (d *Driver) Found(ctx context.Context, name string, draft driver.Draft) (dr
 	case err != nil:
 		return driver.Target{}, createFailed(err, "traffic-policy/"+name)
 	}
+	awaitListed(ctx, func() bool {
+		_, err := d.find(ctx, name)
+		return contract.TypeOf(err) != contract.NotFound
+	})
 	return target(out.TrafficPolicy.Id, &name), nil
+}
+
+// awaitListed gives Route 53 time to list what it has just created, since AWS
+// does not say how soon it does. Whoever looked before that would create it
+// again. The create stands, however the wait ends.
+func awaitListed(ctx context.Context, listed func() bool) {
+	for pause := 250 * time.Millisecond; !listed() && pause <= longestPause && awsx.Sleep(ctx, pause) == nil; {
+		pause *= 2
+	}
 }

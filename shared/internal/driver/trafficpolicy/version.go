@@ -93,15 +93,31 @@ func createFailed(err error, target string) error {
 	return awsx.Fail(err, "create a version of %s", target)
 }
 
-// Versions implements driver.Driver.
-func (d *Driver) Versions(ctx context.Context, t driver.Target) ([]driver.Version, error) {
-	items, err := lookup.Pages(func(marker *string) ([]types.TrafficPolicy, *string, error) {
-		out, err := d.client.ListTrafficPolicyVersions(ctx, &route53.ListTrafficPolicyVersionsInput{Id: &t.IDs[0], TrafficPolicyVersionMarker: marker})
+// list lists a policy's versions, from a marker if there is one, in pages of a
+// size if there is one.
+func (d *Driver) list(ctx context.Context, policy string, from *string, size *int32) lookup.List[types.TrafficPolicy] {
+	return lookup.Pages(func(marker *string) ([]types.TrafficPolicy, *string, error) {
+		out, err := d.client.ListTrafficPolicyVersions(ctx, &route53.ListTrafficPolicyVersionsInput{
+			Id: &policy, TrafficPolicyVersionMarker: cmp.Or(marker, from), MaxItems: size,
+		})
 		if err != nil {
-			return nil, nil, awsx.Fail(err, "list the versions of %s", t.Key())
+			return nil, nil, awsx.Fail(err, "list the versions of traffic-policy/%s", policy)
 		}
 		return out.TrafficPolicies, onlyIf(out.IsTruncated, out.TrafficPolicyVersionMarker), nil
-	}).All()
+	})
+}
+
+// first returns the first version that is listed from a marker, or a zero one.
+func (d *Driver) first(ctx context.Context, policy string, from *string) (types.TrafficPolicy, error) {
+	for p, err := range d.list(ctx, policy, from, new(int32(1))) {
+		return p, err
+	}
+	return types.TrafficPolicy{}, nil
+}
+
+// Versions implements driver.Driver.
+func (d *Driver) Versions(ctx context.Context, t driver.Target) ([]driver.Version, error) {
+	items, err := d.list(ctx, t.IDs[0], nil, nil).All()
 	var versions []driver.Version
 	for _, item := range items {
 		versions = append(versions, version(t, item))
@@ -111,7 +127,8 @@ func (d *Driver) Versions(ctx context.Context, t driver.Target) ([]driver.Versio
 }
 
 // get reads a page of one from the list, because GetTrafficPolicy returns
-// deleted versions as if they existed.
+// deleted versions as if they existed. AWS does not promise to take a marker
+// that it did not issue, so only the whole list can say that a version is gone.
 func (d *Driver) get(ctx context.Context, id string) (types.TrafficPolicy, error) {
 	r := parse(id)
 	if r == (ref{}) {
@@ -120,16 +137,19 @@ func (d *Driver) get(ctx context.Context, id string) (types.TrafficPolicy, error
 	if err := d.allowPolicy(r.policy); err != nil {
 		return types.TrafficPolicy{}, err
 	}
-	out, err := d.client.ListTrafficPolicyVersions(ctx, &route53.ListTrafficPolicyVersionsInput{
-		Id: &r.policy, TrafficPolicyVersionMarker: new(strconv.Itoa(int(r.number))), MaxItems: new(int32(1)),
-	})
-	switch {
-	case err == nil && len(out.TrafficPolicies) > 0 && aws.ToInt32(out.TrafficPolicies[0].Version) == r.number:
-		return out.TrafficPolicies[0], nil
-	case err == nil || awsx.Is(err, noSuchPolicy):
-		return types.TrafficPolicy{}, contract.Errorf(contract.NotFound, "Route 53 has no %s", r)
+	p, err := d.first(ctx, r.policy, new(strconv.Itoa(int(r.number))))
+	if aws.ToInt32(p.Version) == r.number || contract.TypeOf(err).Retryable() {
+		return p, err
 	}
-	return types.TrafficPolicy{}, awsx.Fail(err, "read %s", r)
+	for p, err := range d.list(ctx, r.policy, nil, nil) {
+		if awsx.Is(err, noSuchPolicy) {
+			break
+		}
+		if err != nil || aws.ToInt32(p.Version) == r.number {
+			return p, err
+		}
+	}
+	return types.TrafficPolicy{}, contract.Errorf(contract.NotFound, "Route 53 has no %s", r)
 }
 
 // Version implements driver.Driver. A version of a policy that the stack may

@@ -14,6 +14,10 @@ var (
 	uploaderPolicy string
 	//go:embed policies/reader.json
 	readerPolicy string
+	//go:embed policies/releaser.json
+	releaserPolicy string
+	//go:embed policies/publisher.json
+	publisherPolicy string
 	//go:embed policies/key.json
 	keyPolicy string
 )
@@ -26,6 +30,13 @@ func (i *Imprint) GrantUpload(grantee awsiam.IGrantable, keys string) {
 
 // GrantRead lets grantee ask for status, history, documents and dry runs.
 func (i *Imprint) GrantRead(grantee awsiam.IGrantable) { i.grant(grantee, readerPolicy, "") }
+
+// GrantRelease lets grantee read, publish, release and roll back through the
+// alias release, which keeps it within the stored guards.
+func (i *Imprint) GrantRelease(grantee awsiam.IGrantable) { i.grant(grantee, releaserPolicy, "") }
+
+// GrantPublish lets grantee send every action, as the Terraform modules need to.
+func (i *Imprint) GrantPublish(grantee awsiam.IGrantable) { i.grant(grantee, publisherPolicy, "") }
 
 func (i *Imprint) grant(grantee awsiam.IGrantable, policy, keys string) {
 	for _, statement := range i.statements(policy, keys) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"imprint/internal/blueprint"
 	"imprint/internal/blueprint/settings"
 	"imprint/internal/cfntest"
 	"imprint/internal/iam"
@@ -148,16 +149,45 @@ func TestTheLongestSettingsFitAWSsLimits(t *testing.T) {
 	}
 }
 
-func TestUploaderPolicyHoldsToItsKeys(t *testing.T) {
-	text, err := os.ReadFile("policies/uploader.json")
+func readyPolicy(t *testing.T, name string) iam.Policy {
+	text, err := os.ReadFile("policies/" + name + ".json")
 	if err != nil {
 		t.Fatal(err)
 	}
 	values := map[string]string{"partition": "aws", "region": sim.Region, "account": sim.Account, "prefix": "imprint", "keys": "rest-api/orders/*"}
-	var policy iam.Policy
-	if err := json.Unmarshal([]byte(os.Expand(string(text), func(name string) string { return values[name] })), &policy); err != nil {
-		t.Fatal(err)
+	return parse[iam.Policy](t, []byte(os.Expand(string(text), func(name string) string { return values[name] })))
+}
+
+// Terraform's provider invokes $LATEST, which the function's own ARN does not cover.
+func TestReadyPoliciesReachTheirQualifiersOnly(t *testing.T) {
+	for name, want := range map[string][]string{
+		"reader": {":read"}, "releaser": {":read", ":release"}, "publisher": {":read", ":release", "", ":$LATEST"},
+	} {
+		policy := readyPolicy(t, name)
+		invokes := func(function string) bool {
+			return policy.Allows(iam.Request{Action: "lambda:InvokeFunction", Resource: lambdaARN + function})
+		}
+		for _, function := range blueprint.FunctionNames() {
+			for _, qualifier := range []string{":read", ":release", "", ":$LATEST"} {
+				if got := invokes("imprint-" + function + qualifier); got != slices.Contains(want, qualifier) {
+					t.Errorf("%s may invoke %s%s: %v", name, function, qualifier, got)
+				}
+				if invokes("imprint-b-" + function + qualifier) {
+					t.Errorf("%s may invoke another stack's %s%s", name, function, qualifier)
+				}
+			}
+		}
+		puts := func(key string) bool {
+			return policy.Allows(iam.Request{Action: "s3:PutObject", Resource: uploadsARN + "/" + key})
+		}
+		if puts("_source/0123") != (name != "reader") || puts("rest-api/orders/prod.yaml") {
+			t.Errorf("%s: only a writer may stage a document, and none may publish by upload", name)
+		}
 	}
+}
+
+func TestUploaderPolicyHoldsToItsKeys(t *testing.T) {
+	policy := readyPolicy(t, "uploader")
 	for key, want := range map[string]bool{"rest-api/orders/prod.yaml": true, "rest-api/orders-v2/prod.yaml": false, "appconfig/shop/flags.json": false} {
 		if policy.Allows(iam.Request{Action: "s3:PutObject", Resource: uploadsARN + "/" + key}) != want {
 			t.Errorf("%s: want allowed = %v", key, want)

@@ -58,7 +58,7 @@ func TestTwoPrefixesShareNoName(t *testing.T) {
 	}
 }
 
-func TestEachFunctionHasItsAliasAndLogs(t *testing.T) {
+func TestEachFunctionHasItsAliasesAndLogs(t *testing.T) {
 	stack := deployed(t, nil)
 	type alias struct{ FunctionName, Name, FunctionVersion string }
 	type logs struct{ LogGroupName, RetentionInDays string }
@@ -70,8 +70,9 @@ func TestEachFunctionHasItsAliasAndLogs(t *testing.T) {
 		if f.Runtime != "provided.al2023" || !slices.Equal(f.Architectures, []string{"arm64"}) {
 			t.Errorf("%s runs on %s %s", f.FunctionName, f.Runtime, f.Architectures)
 		}
-		if got := cfntest.All[alias](t, stack, "AWS::Lambda::Alias")[i]; got != (alias{f.FunctionName, "read", "$LATEST"}) {
-			t.Errorf("%s has alias %v", f.FunctionName, got)
+		want := []alias{{f.FunctionName, "read", "$LATEST"}, {f.FunctionName, "release", "$LATEST"}}
+		if got := cfntest.All[alias](t, stack, "AWS::Lambda::Alias")[2*i : 2*i+2]; !slices.Equal(got, want) {
+			t.Errorf("%s has the aliases %v", f.FunctionName, got)
 		}
 		if got := cfntest.All[logs](t, stack, "AWS::Logs::LogGroup")[i]; got != (logs{"/aws/lambda/" + f.FunctionName, "90"}) {
 			t.Errorf("%s has logs %v", f.FunctionName, got)

@@ -36,6 +36,7 @@ type Alias struct{ Name, Description string }
 // would freeze the code and the allow-lists, and go on using them after an update.
 var Aliases = []Alias{
 	{"read", "Takes only status, history, show and dry runs"},
+	{"release", "Also takes releases and their steering, within the stored guards"},
 }
 
 // Place is where a stack is installed.

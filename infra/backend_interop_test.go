@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"imprint/internal/cfntest"
 	"imprint/internal/tooltest"
@@ -81,6 +83,21 @@ func expect(t testing.TB, output string, wants ...string) {
 	}
 }
 
+// checkCodeBucket fails if CloudFormation had to read from a bucket whose
+// versioning was just turned on, where S3 may answer 404.
+func (w *workspace) checkCodeBucket() {
+	objects := s3.NewFromConfig(w.aws, func(o *s3.Options) { o.UsePathStyle = true })
+	code, err := objects.ListBuckets(w.Context(), &s3.ListBucketsInput{})
+	if err != nil {
+		w.Fatal(err)
+	}
+	i := slices.IndexFunc(code.Buckets, func(b types.Bucket) bool { return strings.Contains(*b.Name, "-code-") })
+	versioning, err := objects.GetBucketVersioning(w.Context(), &s3.GetBucketVersioningInput{Bucket: code.Buckets[i].Name})
+	if err != nil || versioning.Status == types.BucketVersioningStatusEnabled {
+		w.Errorf("the code bucket's versioning is %v, %v", versioning, err)
+	}
+}
+
 // moto creates the functions, roles, queues, rules, table and buckets. It
 // passes over most other types, and runs nothing.
 func TestBackendModuleInstallsDestroysAndInstallsAgain(t *testing.T) {
@@ -95,17 +112,23 @@ func TestBackendModuleInstallsDestroysAndInstallsAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	const source, bucket = "./release/terraform/backend", "team-a-uploads-123456789012-us-east-1"
-	const arguments = "prefix = \"team-a\"\nallow_apis = [\"api2222222\", \"api1111111\"]\nallow_zones = []\n"
+	const arguments = "prefix = \"team-a\"\nallow_apis = [\"api2222222\", \"api1111111\"]\nallow_zones = []\nmemory_mb = 512\n"
 	w.write(source, arguments)
 	w.must("init", "-plugin-dir="+tooltest.PluginDir(t))
-	expect(t, w.must("apply", "-auto-approve"), `"upload_bucket" = "`+bucket+`"`, `"domain" = "`+lambdaARN+`team-a-domain"`)
+	expect(t, w.must("apply", "-auto-approve"), `"upload_bucket" = "`+bucket+`"`, `"domain" = "`+lambdaARN+`team-a-domain"`, `"role_arns" = {`)
 	w.must("plan", "-detailed-exitcode")
+	w.checkCodeBucket()
 
 	functions := lambda.NewFromConfig(w.aws)
 	environment := func() map[string]string {
 		list, err := functions.ListFunctions(t.Context(), &lambda.ListFunctionsInput{})
 		if err != nil || len(list.Functions) != 4 {
 			t.Fatalf("want four functions: %v, %v", list, err)
+		}
+		for _, f := range list.Functions {
+			if *f.MemorySize > 512 {
+				t.Errorf("%s has %d MB", *f.FunctionName, *f.MemorySize)
+			}
 		}
 		return list.Functions[0].Environment.Variables
 	}
@@ -115,9 +138,15 @@ func TestBackendModuleInstallsDestroysAndInstallsAgain(t *testing.T) {
 		}
 	}
 
-	// New zips update the stack in place, and destroy nothing that a rollback needs.
+	// New zips update the stack in place, and what a rollback needs goes only afterwards.
 	cfntest.WriteZips(t, filepath.Join(release, "functions"), "next")
-	expect(t, w.must("apply", "-auto-approve"), "aws_cloudformation_stack.this will be updated in-place", "0 added, 5 changed, 0 destroyed")
+	update := w.must("apply", "-auto-approve")
+	before, after, _ := strings.Cut(update, "aws_cloudformation_stack.this: Modifications complete")
+	expect(t, before, "aws_cloudformation_stack.this will be updated in-place")
+	expect(t, after, "Destroying... [id=", "8 added, 1 changed, 8 destroyed")
+	if strings.Contains(before, "Destroying...") {
+		t.Errorf("something was destroyed before the stack was updated: %s", before)
+	}
 
 	objects := s3.NewFromConfig(w.aws, func(o *s3.Options) { o.UsePathStyle = true })
 	if _, err := objects.PutObject(t.Context(), &s3.PutObjectInput{Bucket: new(bucket), Key: new("_kept"), Body: strings.NewReader("x")}); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awskms"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
@@ -42,6 +43,8 @@ type Props struct {
 	PruneSchedule string
 	// LogRetentionDays is a period that CloudWatch Logs offers. The default is 90.
 	LogRetentionDays int
+	// MemoryMB caps every function's memory. Some new accounts allow only 512.
+	MemoryMB int
 
 	// Key encrypts the buckets, table, queues, topic and logs. A key defined in
 	// this app gets the statements that AWS's services need; an imported one
@@ -64,6 +67,8 @@ type Imprint struct {
 	AlertTopic awssns.ITopic
 	// Functions holds "apigateway", "appconfig", "trafficpolicy" and "domain".
 	Functions map[string]awslambda.IFunction
+	// Roles holds their roles, under the same names.
+	Roles map[string]awsiam.IRole
 
 	prefix string
 }
@@ -85,9 +90,11 @@ func New(scope constructs.Construct, id string, props Props) (*Imprint, error) {
 		EventBus:     awsevents.EventBus_FromEventBusName(self, jsii.String("EventBusRef"), built.EventBus),
 		AlertTopic:   awssns.Topic_FromTopicArn(self, jsii.String("AlertTopicRef"), built.AlertTopic),
 		Functions:    map[string]awslambda.IFunction{},
+		Roles:        map[string]awsiam.IRole{},
 		prefix:       values.Get(settings.Prefix),
 	}
 	for name, arn := range built.Functions {
+		i.Roles[name] = awsiam.Role_FromRoleArn(self, jsii.String(name+"RoleRef"), built.Roles[name], nil)
 		i.Functions[name] = awslambda.Function_FromFunctionAttributes(self, jsii.String(name+"Ref"),
 			&awslambda.FunctionAttributes{FunctionArn: arn, SameEnvironment: jsii.Bool(true)})
 	}
@@ -121,6 +128,9 @@ func (p Props) values() (settings.Values, error) {
 	}
 	if p.LogRetentionDays != 0 {
 		given[settings.LogRetentionDays] = []string{strconv.Itoa(p.LogRetentionDays)}
+	}
+	if p.MemoryMB != 0 {
+		given[settings.MemoryMB] = []string{strconv.Itoa(p.MemoryMB)}
 	}
 	if p.Key != nil {
 		given[settings.KeyARN] = []string{*p.Key.KeyArn()}

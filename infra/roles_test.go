@@ -110,7 +110,9 @@ func TestOnlyKnownActionsAreIndirect(t *testing.T) {
 		}
 	}
 	want := strings.Fields(`apigateway:UpdateRestApiPolicy cloudfront:UpdateDistribution iam:CreateServiceLinkedRole iam:PassRole
-		kms:Decrypt kms:GenerateDataKey logs:CreateLogStream logs:PutLogEvents s3:ListBucket
+		kms:Decrypt kms:GenerateDataKey logs:CreateLogDelivery logs:CreateLogStream logs:DeleteLogDelivery logs:DescribeLogGroups
+		logs:DescribeResourcePolicies logs:GetLogDelivery logs:ListLogDeliveries logs:PutLogEvents logs:PutResourcePolicy
+		logs:UpdateLogDelivery s3:ListBucket
 		sqs:DeleteMessage sqs:GetQueueAttributes sqs:ReceiveMessage sqs:SendMessage`)
 	if got := slices.Sorted(maps.Keys(indirect)); !slices.Equal(got, want) {
 		t.Errorf("indirect actions = %v", got)
@@ -136,7 +138,9 @@ func TestTheLongestSettingsFitAWSsLimits(t *testing.T) {
 		Policies    []struct{ PolicyDocument json.RawMessage }
 	}
 	for _, r := range cfntest.All[role](t, stack, "AWS::IAM::Role") {
-		if size := len(far.Replace(string(r.Policies[0].PolicyDocument))); size > 10240 {
+		size := len(far.Replace(string(r.Policies[0].PolicyDocument)))
+		t.Logf("%s: %d characters", r.Description, size)
+		if size > 10240 {
 			t.Errorf("%s has a policy of %d characters", r.Description, size)
 		}
 	}

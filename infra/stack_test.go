@@ -44,6 +44,9 @@ func TestOutputsHaveTheContractsNames(t *testing.T) {
 		"ApigatewayFunctionArn": lambdaARN + "imprint-apigateway", "AppconfigFunctionArn": lambdaARN + "imprint-appconfig",
 		"TrafficpolicyFunctionArn": lambdaARN + "imprint-trafficpolicy", "DomainFunctionArn": lambdaARN + "imprint-domain",
 	}
+	for _, function := range []string{"Apigateway", "Appconfig", "Trafficpolicy", "Domain"} {
+		want[function+"RoleArn"] = cfntest.RoleARN(function + "Role")
+	}
 	if diff := cmp.Diff(want, deployed(t, nil).Outputs); diff != "" {
 		t.Error(diff)
 	}
@@ -84,7 +87,7 @@ func TestOnlyDataOutlivesTheStack(t *testing.T) {
 	fresh, again := deployed(t, nil), deployed(t, map[string]string{"ExistingData": "true"})
 	for id, r := range fresh.Resources {
 		data := r.Type == "AWS::S3::Bucket" || r.Type == "AWS::DynamoDB::Table"
-		if retained := r.DeletionPolicy == "Retain" && r.UpdateReplacePolicy == "Retain"; retained != data {
+		if retained := r.DeletionPolicy == "RetainExceptOnCreate" && r.UpdateReplacePolicy == "Retain"; retained != data {
 			t.Errorf("%s: retained = %v", id, retained)
 		}
 		// A second installation is the first without what that left behind.

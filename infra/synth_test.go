@@ -31,7 +31,7 @@ var everySetting = map[string]string{
 	"Prefix": "team-a", "AllowApis": "api1111111,api2222222", "AllowApplications": "app1,app2222",
 	"AllowPolicies": policy1, "AllowZones": "Z1,Z2", "AllowRoles": roleARN + "one," + roleARN + "apis/*",
 	"AllowSourceBuckets": "builds,team-*", "Keep": "0", "KeepDays": "7", "PruneSchedule": "cron(0 3 * * ? *)",
-	"LogRetentionDays": "14", "KeyArn": keyARN,
+	"LogRetentionDays": "14", "KeyArn": keyARN, "MemoryMB": "768",
 }
 
 func everyProp(stack awscdk.Stack) infra.Props {
@@ -39,7 +39,7 @@ func everyProp(stack awscdk.Stack) infra.Props {
 		Prefix: "team-a", AllowAPIs: []string{"api1111111", "api2222222"}, AllowApplications: []string{"app1", "app2222"},
 		AllowPolicies: []string{policy1}, AllowZones: []string{"Z1", "Z2"}, AllowRoles: []string{roleARN + "one", roleARN + "apis/*"},
 		AllowSourceBuckets: []string{"builds", "team-*"}, Keep: new(0), KeepDays: new(7), PruneSchedule: "cron(0 3 * * ? *)",
-		LogRetentionDays: 14, Key: awskms.Key_FromKeyArn(stack, jsii.String("Key"), jsii.String(keyARN)),
+		LogRetentionDays: 14, MemoryMB: 768, Key: awskms.Key_FromKeyArn(stack, jsii.String("Key"), jsii.String(keyARN)),
 	}
 }
 
@@ -133,6 +133,7 @@ func TestRefusedPropsAddNothing(t *testing.T) {
 		"there is no file":              {Functions: t.TempDir()},
 		`prefix is "My Stack"`:          {Functions: zips, Prefix: "My Stack"},
 		`allowApis is "orders"`:         {Functions: zips, AllowAPIs: []string{*stack.StackId(), "orders"}},
+		`memoryMB is "128"`:             {Functions: zips, MemoryMB: 128},
 		`keepDays is "-1"`:              {Functions: zips, KeepDays: new(-1)},
 		`logRetentionDays is "10"`:      {Functions: zips, LogRetentionDays: 10},
 		`pruneSchedule is "rate(1 d)":`: {Functions: zips, PruneSchedule: "rate(1 d)"},

@@ -3,6 +3,7 @@
 package blueprint
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +25,10 @@ const (
 	Visibility  = Timeout + time.Minute
 	BatchSize   = 10
 	MaxReceives = 5
+	// MaxBatches is how many invocations a queue may have at once. A throttled
+	// upload returns only after Visibility, so the queues and the minute schedule
+	// must together fit the concurrency of 10 that a new account has.
+	MaxBatches = 2
 )
 
 // StagingPrefix starts the keys of documents that are too large for an invocation.
@@ -81,7 +86,8 @@ type Function struct {
 	// ShortName is Name without the prefix.
 	ShortName, Name string
 	Description     string
-	MemoryMB        int
+	// MemoryMB is its size under the setting MemoryMB or, where that is a template's parameter, without it.
+	MemoryMB int
 	// Kinds are the kinds of target that it serves. Without any it takes no uploads.
 	Kinds []string
 	// Queue, if set, feeds it the uploads of its kinds. It reports failures by item.
@@ -120,6 +126,9 @@ func Describe(place Place, values settings.Values) Stack {
 	s.UploadBucket, s.ArchiveBucket = s.bucket("uploads"), s.bucket("archive")
 	for _, f := range functions {
 		f.Name, f.DeadQueue = s.Name(f.ShortName), s.Name(f.ShortName, "dead")
+		if most, err := strconv.Atoi(values.Get(settings.MemoryMB)); err == nil {
+			f.MemoryMB = min(f.MemoryMB, most)
+		}
 		for _, k := range []contract.Kind{contract.RestAPI, contract.HTTPAPI, contract.AppConfig, contract.TrafficPolicy} {
 			if k.Function() == f.ShortName {
 				f.Kinds, f.Queue = append(f.Kinds, string(k)), s.Name(f.ShortName, "uploads")

@@ -23,6 +23,10 @@ func (s Stack) apiGrants() []Grant {
 		allow("IndirectApiPolicy", "apigateway:UpdateRestApiPolicy", s.apiPaths("/restapis/*")...),
 		allow("IndirectPassRole", "iam:PassRole", "%s").each(settings.AllowRoles).
 			where("StringEquals", "iam:PassedToService", "apigateway.amazonaws.com"),
+		// AWS asks these of whoever sets up or deletes an HTTP stage's access logs,
+		// and may ask them of whoever moves the stage. A delivery has no ARN.
+		s.here(allow("IndirectAccessLogs", "logs:CreateLogDelivery GetLogDelivery UpdateLogDelivery DeleteLogDelivery "+
+			"ListLogDeliveries DescribeLogGroups DescribeResourcePolicies PutResourcePolicy", "*")),
 		allow("InvokePermissions", "lambda:GetPolicy", s.ARN("lambda", "function:*")),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,6 +76,8 @@ func (e *evaluator) call(function string, argument any) any {
 		return e.eval(args[2])
 	case "Fn::Equals":
 		return e.text(args[0]) == e.text(args[1])
+	case "Fn::Or":
+		return slices.Contains(e.eval(args).([]any), true)
 	case "Fn::Not":
 		return e.eval(args[0]) == false
 	case "Fn::Sub":

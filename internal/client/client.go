@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
@@ -89,7 +91,7 @@ func (c *Client) invoke(ctx context.Context, function string, readOnly bool, pay
 	if readOnly {
 		in.Qualifier = new("read")
 	}
-	out, err := c.lambda.Invoke(ctx, in)
+	out, err := c.invokeWhenThereIsRoom(ctx, in)
 	if err != nil {
 		return nil, c.explain(name, err)
 	}
@@ -97,6 +99,23 @@ func (c *Client) invoke(ctx context.Context, function string, readOnly bool, pay
 		return nil, functionError(name, out.Payload)
 	}
 	return out.Payload, nil
+}
+
+// invokeWhenThereIsRoom waits out the account's limit on concurrent
+// invocations, for a while. A throttled invocation has not run.
+func (c *Client) invokeWhenThereIsRoom(ctx context.Context, in *lambda.InvokeInput) (*lambda.InvokeOutput, error) {
+	giveUp := time.Now().Add(2 * time.Minute)
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
+		out, err := c.lambda.Invoke(ctx, in)
+		if _, throttled := errors.AsType[*types.TooManyRequestsException](err); !throttled || time.Now().After(giveUp) {
+			return out, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
 // explain types a failure to reach a function. Only Unavailable leaves it open

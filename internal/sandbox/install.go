@@ -112,11 +112,11 @@ func (s *Sandbox) installFunctions() error {
 		}
 		s.lambda.Add(lambda.Function{
 			Name: f.Name, ShortName: f.ShortName, Aliases: aliases, Timeout: cmp.Or(s.options.Timeout, blueprint.Timeout),
-			Environment: maps.Clone(s.Stack.Environment), OnFailure: wire.ARN("sqs", f.DeadQueue),
+			MemoryMB: f.MemoryMB, Environment: maps.Clone(s.Stack.Environment), OnFailure: wire.ARN("sqs", f.DeadQueue),
 		})
 		if f.Queue != "" {
 			s.pollers.Add(queue.Mapping{
-				Queue: f.Queue, Function: f.Name, DeadQueue: f.DeadQueue,
+				Queue: f.Queue, Function: f.Name, DeadQueue: f.DeadQueue, MaxConcurrency: blueprint.MaxBatches,
 				BatchSize: blueprint.BatchSize, Visibility: blueprint.Visibility, MaxReceives: blueprint.MaxReceives,
 			})
 		}

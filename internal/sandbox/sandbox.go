@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -50,6 +51,11 @@ type Options struct {
 	Timeout time.Duration
 	// RateLimits makes the services throttle as AWS does.
 	RateLimits bool
+	// Concurrency, if set, is the account's quota of concurrent invocations.
+	Concurrency int
+	// MemoryMB, if set, is the stack setting of that name. On Linux, a function
+	// that outgrows its memory is then killed.
+	MemoryMB int
 	// Forward sends dynamodb, s3, sqs or ssm to another emulator's loopback URL.
 	Forward map[string]string
 	// Logs gets the functions' output, each line starting with "<name>: ".
@@ -121,7 +127,11 @@ func Start(options Options) (*Sandbox, error) {
 
 func (o Options) describe() blueprint.Stack {
 	place := blueprint.Place{Partition: "aws", Region: sim.Region, Account: sim.Account}
-	return blueprint.Describe(place, settings.Values{settings.Prefix: o.Prefix})
+	values := settings.Values{settings.Prefix: o.Prefix}
+	if o.MemoryMB != 0 {
+		values[settings.MemoryMB] = strconv.Itoa(o.MemoryMB)
+	}
+	return blueprint.Describe(place, values)
 }
 
 // validPrefix leaves room for the rest of a bucket's name.
@@ -134,6 +144,11 @@ func (o Options) check() error {
 	for _, name := range o.Functions {
 		if !slices.Contains(blueprint.FunctionNames(), name) {
 			return fmt.Errorf("the stack has no function %q; choose from %v", name, blueprint.FunctionNames())
+		}
+	}
+	if o.MemoryMB != 0 {
+		if err := settings.MemoryMB.Check(strconv.Itoa(o.MemoryMB)); err != nil {
+			return err
 		}
 	}
 	if len(o.Functions) > 0 && o.Launch == nil {

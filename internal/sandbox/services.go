@@ -46,7 +46,8 @@ func (s *Sandbox) connect(backends map[string]hosted.Backend) {
 	s.events = eventbridge.New(s.Now, s.deliver, s.logs)
 	s.alarms = cloudwatch.New(w, s.tickSimulators)
 	s.lambda = lambda.New(lambda.Config{
-		Clock: &s.clock, Endpoint: s.URL, Launch: s.options.Launch, Logs: s.logs, Deliver: s.deliver, ControlPlane: hosted.LambdaControlPlane(),
+		Clock: &s.clock, Endpoint: s.URL, Launch: s.options.Launch, Logs: s.logs, Deliver: s.deliver,
+		ControlPlane: hosted.LambdaControlPlane(), Concurrency: s.options.Concurrency, LimitMemory: s.options.MemoryMB > 0,
 	})
 	s.sqs = hosted.NewSQS(backends["sqs"], s.URL, func(queue string) { s.pollers.Wake(queue) })
 	s.certificates = acm.New(w)

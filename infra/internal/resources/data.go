@@ -50,10 +50,10 @@ func (b *builder) addGuardedBucket(purpose string, store blueprint.Store, create
 	return name
 }
 
-// retain makes a store outlive the stack. It is created last, so that a first
-// deployment that fails seldom leaves one behind to block the next.
+// retain makes a store outlive the stack, but not a first deployment that
+// fails: that would block the next. It is created last, and so is still empty then.
 func (b *builder) retain(store awscdk.CfnResource, create choice) {
-	store.ApplyRemovalPolicy(awscdk.RemovalPolicy_RETAIN, nil)
+	store.ApplyRemovalPolicy(awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE, nil)
 	if create.condition != nil {
 		store.CfnOptions().SetCondition(create.condition)
 	}

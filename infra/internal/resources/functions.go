@@ -19,7 +19,7 @@ type code = awslambda.CfnFunction_CodeProperty
 // function is a function of the blueprint, and what has been defined for it.
 type function struct {
 	blueprint.Function
-	arn           *string
+	arn, role     *string
 	uploads, dead awssqs.CfnQueue
 }
 
@@ -38,6 +38,7 @@ func (b *builder) addStrategy() *string {
 }
 
 func (b *builder) addFunction(f *function, zip *code) {
+	f.role = b.addRole(f)
 	lambda := awslambda.NewCfnFunction(b.scope, f.id("Function"), &awslambda.CfnFunctionProps{
 		FunctionName:  &f.Name,
 		Description:   &f.Description,
@@ -45,9 +46,9 @@ func (b *builder) addFunction(f *function, zip *code) {
 		Architectures: jsii.Strings("arm64"),
 		Handler:       jsii.String("bootstrap"),
 		Code:          zip,
-		MemorySize:    jsii.Number(f.MemoryMB),
+		MemorySize:    b.memory(f),
 		Timeout:       jsii.Number(blueprint.Timeout.Seconds()),
-		Role:          b.addRole(f),
+		Role:          f.role,
 		Environment:   &awslambda.CfnFunction_EnvironmentProperty{Variables: b.Environment},
 	})
 	lambda.AddResourceDependency(b.addLogGroup(f), nil)
@@ -71,9 +72,27 @@ func (b *builder) addFunction(f *function, zip *code) {
 			FunctionName:          lambda.Ref(),
 			EventSourceArn:        f.uploads.AttrArn(),
 			BatchSize:             jsii.Number(blueprint.BatchSize),
+			ScalingConfig:         &awslambda.CfnEventSourceMapping_ScalingConfigProperty{MaximumConcurrency: jsii.Number(blueprint.MaxBatches)},
 			FunctionResponseTypes: jsii.Strings("ReportBatchItemFailures"),
 		})
 	}
+}
+
+// memory is the lesser of the function's size and the setting. A template
+// cannot compare numbers, so it looks for each of the smaller choices.
+func (b *builder) memory(f *function) *float64 {
+	most := b.Settings.Get(settings.MemoryMB)
+	var smaller []awscdk.ICfnConditionExpression
+	for _, choice := range settings.MemoryMB.OneOf {
+		if size, _ := strconv.Atoi(choice); b.deferred && size < f.MemoryMB {
+			smaller = append(smaller, awscdk.Fn_ConditionEquals(most, choice))
+		}
+	}
+	if smaller == nil {
+		return jsii.Number(f.MemoryMB)
+	}
+	capped := b.choice(*f.id("IsCapped"), false, func() awscdk.ICfnConditionExpression { return awscdk.Fn_ConditionOr(smaller...) })
+	return awscdk.Token_AsNumber(capped.pick(most, f.MemoryMB))
 }
 
 func (b *builder) addLogGroup(f *function) awscdk.CfnResource {

@@ -26,8 +26,8 @@ type Built struct {
 	UploadBucket *string
 	EventBus     *string
 	AlertTopic   *string
-	// Functions holds each function's ARN by its name without the prefix.
-	Functions map[string]*string
+	// Functions and Roles hold ARNs by a function's name without the prefix.
+	Functions, Roles map[string]*string
 }
 
 // WithAssets defines the stack with checked settings, and with the zips in a
@@ -135,14 +135,15 @@ func (b *builder) build(values settings.Values, locate func(*function) *code) Bu
 	b.addDashboard(b.addAlarms())
 
 	built := Built{
-		UploadBucket: b.addData(), EventBus: b.bus, AlertTopic: b.topic, Functions: map[string]*string{},
+		UploadBucket: b.addData(), EventBus: b.bus, AlertTopic: b.topic, Functions: map[string]*string{}, Roles: map[string]*string{},
 	}
 	b.output("UploadBucket", "Upload documents here.", &b.UploadBucket.Name)
 	b.output("EventBus", "Takes requests and carries Imprint's events.", built.EventBus)
 	b.output("AlertTopic", "Subscribe to hear of failures.", built.AlertTopic)
 	for _, f := range b.functions {
-		built.Functions[f.ShortName] = f.arn
+		built.Functions[f.ShortName], built.Roles[f.ShortName] = f.arn, f.role
 		b.output(*f.id("FunctionArn"), "The "+f.ShortName+" function.", f.arn)
+		b.output(*f.id("RoleArn"), "The "+f.ShortName+" function's role, for the policies of your keys and buckets.", f.role)
 	}
 	return built
 }

@@ -37,28 +37,32 @@ resource "aws_s3_bucket_policy" "code" {
   })
 }
 
-# A new zip is a new version of the same key. The one before stays, because
-# CloudFormation needs it to roll a failed update back.
-resource "aws_s3_bucket_versioning" "code" {
-  bucket = aws_s3_bucket.code.id
+# The bucket is not versioned: for 15 minutes after versioning is turned on, S3
+# may answer 404 for a new object. Each build has a key of its own instead, never
+# used again, so that removing an old zip cannot remove a current one.
+resource "terraform_data" "build" {
+  for_each = local.functions
 
-  versioning_configuration {
-    status = "Enabled"
-  }
+  triggers_replace = filesha256(each.value)
 }
 
 resource "aws_s3_object" "function" {
   for_each = local.functions
 
-  bucket      = aws_s3_bucket_versioning.code.bucket
-  key         = "functions/${each.key}.zip"
-  source      = each.value
-  source_hash = filesha256(each.value)
+  bucket = aws_s3_bucket.code.bucket
+  key    = "functions/${each.key}-${terraform_data.build[each.key].id}.zip"
+  source = each.value
+
+  # The zip before stays until the stack is updated, because CloudFormation
+  # needs it to roll a failed update back.
+  lifecycle {
+    create_before_destroy = true
+  }
 }
 
 # A stack is updated only when its template's URL changes.
 resource "aws_s3_object" "template" {
-  bucket = aws_s3_bucket_versioning.code.bucket
+  bucket = aws_s3_bucket.code.bucket
   key    = "templates/${filesha256(local.template)}.json"
   source = local.template
 }

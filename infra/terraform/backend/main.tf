@@ -24,6 +24,7 @@ locals {
     KeepDays         = var.keep_days
     PruneSchedule    = var.prune_schedule
     LogRetentionDays = var.log_retention_days
+    MemoryMB         = var.memory_mb
     KeyArn           = var.key_arn
     ExistingData     = var.existing_data
   }
@@ -59,7 +60,6 @@ resource "aws_cloudformation_stack" "this" {
     local.settings,
     { CodeBucket = aws_s3_bucket.code.bucket },
     { for name, zip in aws_s3_object.function : "${title(name)}CodeKey" => zip.key },
-    { for name, zip in aws_s3_object.function : "${title(name)}CodeVersion" => zip.version_id },
   )
 
   lifecycle {

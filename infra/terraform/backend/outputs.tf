@@ -22,3 +22,8 @@ output "function_arns" {
   description = "The functions' ARNs, by apigateway, appconfig, trafficpolicy and domain."
   value       = { for name in keys(local.functions) : name => aws_cloudformation_stack.this.outputs["${title(name)}FunctionArn"] }
 }
+
+output "role_arns" {
+  description = "The ARNs of the functions' roles, under the same names, for the policies of your keys and buckets."
+  value       = { for name in keys(local.functions) : name => aws_cloudformation_stack.this.outputs["${title(name)}RoleArn"] }
+}

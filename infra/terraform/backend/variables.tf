@@ -74,6 +74,12 @@ variable "log_retention_days" {
   default     = null
 }
 
+variable "memory_mb" {
+  description = "The most memory that any function gets. 3008 by default; some new accounts allow only 512."
+  type        = number
+  default     = null
+}
+
 variable "key_arn" {
   description = "A KMS key for the buckets, table, queues, topic and logs. Its policy must let AWS's services use it."
   type        = string

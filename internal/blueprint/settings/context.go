@@ -36,7 +36,7 @@ func belongsToCDK(key string) bool {
 	return strings.ContainsAny(key, ":@-") && !likeOurs.MatchString(key)
 }
 
-var likeOurs = regexp.MustCompile(`^(?i)(imprint|allow|keep|prune|log|key-arn|existing)`)
+var likeOurs = regexp.MustCompile(`^(?i)(imprint|allow|keep|prune|log|memory|key-arn|existing)`)
 
 // text spells a value from cdk.json, or from -c, as a parameter would be.
 func text(value any) string {

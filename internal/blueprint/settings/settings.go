@@ -99,6 +99,11 @@ var (
 		Name: "LogRetentionDays", Default: "90", Description: "How many days the functions' logs stay.",
 		OneOf: strings.Fields(retentions), Want: "one of " + retentions,
 	}
+	// MemoryMB takes only some sizes, because a template cannot compare numbers.
+	MemoryMB = &Setting{
+		Name: "MemoryMB", Default: "3008", Description: "The most memory that any function gets. Some new accounts allow only 512.",
+		OneOf: strings.Fields(memorySizes), Want: "one of " + memorySizes,
+	}
 	KeyARN = &Setting{
 		Name: "KeyArn", Description: "A KMS key for the buckets, table, queues, topic and logs.",
 		Pattern: `(arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:key/[a-z0-9-]+)?`, Want: "the ARN of a KMS key (not of an alias), or nothing",
@@ -110,11 +115,14 @@ var (
 
 	All = []*Setting{
 		Prefix, AllowAPIs, AllowApplications, AllowPolicies, AllowZones, AllowRoles, AllowSourceBuckets,
-		Keep, KeepDays, PruneSchedule, LogRetentionDays, KeyARN, ExistingData,
+		Keep, KeepDays, PruneSchedule, LogRetentionDays, MemoryMB, KeyARN, ExistingData,
 	}
 )
 
-const retentions = "1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1096 1827 2192 2557 2922 3288 3653"
+const (
+	retentions  = "1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1096 1827 2192 2557 2922 3288 3653"
+	memorySizes = "512 640 768 896 1024 1280 1536 2048 2560 3008"
+)
 
 // ContextKey is the setting's key in the CDK context.
 func (s *Setting) ContextKey() string { return strings.ToLower(s.Name[:1]) + s.Name[1:] }

@@ -37,6 +37,7 @@ func TestCheck(t *testing.T) {
 			settings.KeyARN, []string{"arn:aws-cn:kms:cn-north-1:123456789012:key/mrk-0123"},
 			[]string{"alias/mine", "arn:aws:kms:us-east-1:123456789012:alias/mine"},
 		},
+		{settings.MemoryMB, []string{"512", "1024"}, []string{"", "256", "4096", "512MB"}},
 		{settings.ExistingData, []string{"true"}, []string{"yes"}},
 	} {
 		for _, value := range append(c.good, c.setting.Default) {

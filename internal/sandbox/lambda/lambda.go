@@ -25,6 +25,8 @@ const (
 	// concurrency bounds one function's processes. Further invocations wait.
 	concurrency = 64
 	latest      = "$LATEST"
+	// throttledRetry stands for a backoff that starts at a second and ends at five minutes.
+	throttledRetry = 30 * time.Second
 )
 
 // asyncRetries are the waits before the second and third attempts.
@@ -38,6 +40,8 @@ type Function struct {
 	// Timeout is in real time.
 	Timeout     time.Duration
 	Environment map[string]string
+	// MemoryMB is what the function is told that it has.
+	MemoryMB int
 	// OnFailure is the ARN that is told of asynchronous invocations that failed for good.
 	OnFailure string
 }
@@ -53,6 +57,10 @@ type Config struct {
 	Deliver func(arn string, payload []byte) error
 	// ControlPlane serves everything but Invoke.
 	ControlPlane http.Handler
+	// Concurrency, if set, is the account's quota. Invocations past it are throttled.
+	Concurrency int
+	// LimitMemory kills a process that outgrows its function's memory. It takes Linux.
+	LimitMemory bool
 }
 
 // Service is Lambda.
@@ -67,6 +75,7 @@ type Service struct {
 	pools     map[string]*pool
 	processes map[string]*process // by access key
 	started   int
+	running   int // invocations
 }
 
 // New returns a Service with no functions.
@@ -132,7 +141,7 @@ func (s *Service) Invoke(name string, payload []byte) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return s.run(f, &invocation{id: wire.UUID(), arn: arn, payload: payload}), nil
+	return s.admit(f, &invocation{id: wire.UUID(), arn: arn, payload: payload})
 }
 
 // Enqueue invokes a function asynchronously.
@@ -144,8 +153,10 @@ func (s *Service) Enqueue(name string, payload []byte) error {
 	id := wire.UUID()
 	var attempt func(n int)
 	attempt = func(n int) {
-		result := s.run(f, &invocation{id: id, arn: arn, payload: payload})
+		result, throttled := s.admit(f, &invocation{id: id, arn: arn, payload: payload})
 		switch {
+		case throttled != nil:
+			s.config.Clock.After(throttledRetry, func() { attempt(n) })
 		case !result.Failed || s.ctx.Err() != nil:
 		case n < len(asyncRetries):
 			s.config.Clock.After(asyncRetries[n], func() { attempt(n + 1) })

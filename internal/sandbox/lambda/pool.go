@@ -3,6 +3,8 @@ package lambda
 import (
 	"context"
 	"time"
+
+	"imprint/internal/sandbox/wire"
 )
 
 // pool is a function with its warm processes.
@@ -17,6 +19,21 @@ type invocation struct {
 	payload  []byte
 	deadline time.Time
 	result   chan Result
+}
+
+// admit runs an invocation if the account's concurrency has room for it.
+func (s *Service) admit(f *pool, call *invocation) (Result, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if quota := s.config.Concurrency; quota > 0 && s.running >= quota {
+		return Result{}, &wire.Error{Status: s.ThrottleStatus, Code: s.ThrottleCode, Message: "Rate Exceeded."}
+	}
+	s.running++
+	s.mu.Unlock()
+	result := s.run(f, call)
+	s.mu.Lock()
+	s.running--
+	return result, nil
 }
 
 // run gives an invocation to a warm process, or starts one for it.

@@ -56,7 +56,7 @@ func (s *Service) start(f Function) (*process, error) {
 	cmd.Env = append(cmd.Env, s.environment(f, accessKey, listener.Addr().String())...)
 	server := wire.Serve(listener, p.runtimeAPI())
 	s.alive.Go(func() {
-		p.exitError = supervise(ctx, cmd)
+		p.exitError = s.supervise(ctx, cmd, f)
 		cancel()
 		logs.flush()
 		_ = server.Close()
@@ -69,7 +69,7 @@ func (s *Service) start(f Function) (*process, error) {
 }
 
 // supervise runs cmd until it exits or ctx ends.
-func supervise(ctx context.Context, cmd *exec.Cmd) error {
+func (s *Service) supervise(ctx context.Context, cmd *exec.Cmd, f Function) error {
 	// The kernel ties a child to the thread that started it, so keep that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -78,7 +78,22 @@ func supervise(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
+	if s.config.LimitMemory {
+		go limitMemory(ctx, cmd.Process, f.MemoryMB)
+	}
 	return cmd.Wait()
+}
+
+// limitMemory kills a process soon after its resident memory has passed the limit.
+func limitMemory(ctx context.Context, p *os.Process, limitMB int) {
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
+		_, peak, _ := bytes.Cut(status, []byte("VmHWM:"))
+		var kilobytes int
+		if _, err := fmt.Sscan(string(peak), &kilobytes); err == nil && kilobytes > limitMB<<10 {
+			_ = p.Kill()
+		}
+	}
 }
 
 // environment inherits nothing, so no real credentials, profile or proxy can
@@ -92,6 +107,7 @@ func (s *Service) environment(f Function, accessKey, runtimeAPI string) []string
 		"AWS_LAMBDA_RUNTIME_API="+runtimeAPI,
 		"AWS_LAMBDA_FUNCTION_NAME="+f.Name,
 		"AWS_LAMBDA_FUNCTION_VERSION="+latest,
+		"AWS_LAMBDA_FUNCTION_MEMORY_SIZE="+strconv.Itoa(f.MemoryMB),
 		"AWS_LAMBDA_LOG_GROUP_NAME=/aws/lambda/"+f.Name,
 		"AWS_REGION="+sim.Region,
 		"AWS_DEFAULT_REGION="+sim.Region,

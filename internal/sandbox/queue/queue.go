@@ -4,6 +4,7 @@
 package queue
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -30,6 +31,8 @@ type Mapping struct {
 	Queue, Function string
 	BatchSize       int
 	Visibility      time.Duration
+	// MaxConcurrency, if set, is the most batches in flight.
+	MaxConcurrency int
 	// A message goes to DeadQueue once it has been received MaxReceives times in vain.
 	MaxReceives int
 	DeadQueue   string
@@ -112,7 +115,7 @@ func (p *Pollers) WakeAll() {
 
 func (p *Pollers) wake(q *poller) {
 	q.woken = true
-	if !p.paused && q.running < workers {
+	if !p.paused && q.running < cmp.Or(q.MaxConcurrency, workers) {
 		q.running++
 		p.config.Clock.Go(func() {
 			for p.proceed(q) {

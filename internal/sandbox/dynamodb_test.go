@@ -2,6 +2,8 @@ package sandbox_test
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +13,7 @@ import (
 
 	"imprint/internal/sandbox/gateway"
 	"imprint/internal/sandbox/sandboxtest"
+	"imprint/internal/sandbox/sim"
 )
 
 type table struct {
@@ -174,4 +177,114 @@ func TestIndexedQueriesAgreeWithTheBackend(t *testing.T) {
 	}})
 	must(t, err)
 	compare()
+}
+
+func TestTheLimitsOfTransactionsAndKeysHold(t *testing.T) {
+	db := startTable(t)
+	many := func(n, size int) (items []types.TransactWriteItem) {
+		for i := range n {
+			items = append(items, db.create(fmt.Sprint(size, "#", i), strings.Repeat("x", size)))
+		}
+		return items
+	}
+	wantCode(t, db.write(many(101, 1)...), "ValidationException")
+	must(t, db.write(many(100, 1)...))
+	wantCode(t, db.write(many(11, 390_000)...), "ValidationException")
+	wantCode(t, db.write(db.create(strings.Repeat("k", 1025), "1")), "ValidationException")
+	must(t, db.write(db.create(strings.Repeat("k", 1024), "1")))
+}
+
+func TestQueriesTakeEveryConditionOnTheSortKey(t *testing.T) {
+	db := startTable(t)
+	for _, sk := range strings.Fields("a b c d e") {
+		must(t, db.write(db.create(sk, "1")))
+	}
+	for condition, want := range map[string]string{
+		"sk > :c": "d e", "sk >= :c": "c d e", "sk < :c": "a b", "sk <= :c": "a b c", "sk = :c": "c", "sk BETWEEN :c AND :d": "c d",
+	} {
+		for _, forward := range []bool{true, false} {
+			in := dynamodb.QueryInput{
+				KeyConditionExpression: aws.String("pk = :p AND " + condition), ExpressionAttributeValues: texts(":p", "p", ":c", "c"),
+				Limit: aws.Int32(1), ScanIndexForward: &forward,
+			}
+			if strings.Contains(condition, ":d") {
+				in.ExpressionAttributeValues = texts(":p", "p", ":c", "c", ":d", "d")
+			}
+			got := db.pages(in, func(string) {})
+			if !forward {
+				slices.Reverse(got)
+			}
+			equal(t, condition, strings.Join(got, " "), want)
+		}
+	}
+	_, err := db.client.Query(t.Context(), &dynamodb.QueryInput{
+		TableName: &db.Stack.Table.Name, KeyConditionExpression: aws.String("pk = :p AND sk > :c"),
+		ExpressionAttributeValues: texts(":p", "p", ":c", "c"), ExclusiveStartKey: texts("pk", "p", "sk", "a"),
+	})
+	wantCode(t, err, "ValidationException")
+}
+
+func TestABatchOfReadsMayLeaveKeysForTheNext(t *testing.T) {
+	db := startTable(t)
+	name := db.Stack.Table.Name
+	batch := func(keys string) map[string]types.KeysAndAttributes {
+		request := types.KeysAndAttributes{ConsistentRead: aws.Bool(true)}
+		for _, sk := range strings.Fields(keys) {
+			request.Keys = append(request.Keys, texts("pk", "p", "sk", sk))
+		}
+		return map[string]types.KeysAndAttributes{name: request}
+	}
+	for _, sk := range strings.Fields("a b c d") {
+		must(t, db.write(db.create(sk, strings.Repeat("x", 390_000))))
+	}
+	var answers []string
+	for left := batch("a missing b c d"); len(left) > 0; {
+		out, err := db.client.BatchGetItem(t.Context(), &dynamodb.BatchGetItemInput{RequestItems: left})
+		must(t, err)
+		var keys string
+		for _, item := range out.Responses[name] {
+			keys += text(item["sk"])
+		}
+		answers, left = append(answers, keys), out.UnprocessedKeys
+	}
+	equal(t, "answers", answers, []string{"cba", "d"})
+	equal(t, "bytes read", gateway.Total(db.Calls()).BytesRead, 4*(390_000+len("pkpskadata")))
+	_, err := db.client.BatchGetItem(t.Context(), &dynamodb.BatchGetItemInput{RequestItems: batch("a a")})
+	wantCode(t, err, "ValidationException")
+}
+
+func TestTheLogTellsWhatDynamoDBsCallsCost(t *testing.T) {
+	db := startTable(t)
+	name, size := &db.Stack.Table.Name, 2500+len("pkpskadata")
+	last := func() sim.Usage { return db.Calls()[len(db.Calls())-1].Usage }
+	units := func(partition string, n int) sim.Usage { return sim.Usage{WriteUnits: map[string]int{partition: n}} }
+	must(t, db.write(db.create("a", strings.Repeat("x", 2500)), db.create("b", "1")))
+	equal(t, "a transaction", last(), units("p", 2*3+2*1))
+	wantCode(t, db.write(db.create("b", "1")), "TransactionCanceledException")
+	equal(t, "a failed condition", last(), units("p", 2))
+	_, err := db.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: name, Item: texts("pk", "q", "sk", "a")})
+	must(t, err)
+	equal(t, "a plain write", last(), units("q", 1))
+	_, err = db.client.GetItem(t.Context(), &dynamodb.GetItemInput{TableName: name, Key: texts("pk", "p", "sk", "a")})
+	must(t, err)
+	equal(t, "a read", last(), sim.Usage{BytesRead: size})
+	db.pages(wholePartition(), func(string) {})
+	equal(t, "a query", last(), sim.Usage{BytesRead: size + len("pkpskbdata1")})
+	must(t, db.write(db.remove("a")))
+	equal(t, "a delete", last(), units("p", 2*3))
+}
+
+func TestAConflictTurnsAWriteAway(t *testing.T) {
+	db := startTable(t)
+	db.Fault("TransactWriteItems", gateway.Conflict, 1)
+	cancelled, ok := errors.AsType[*types.TransactionCanceledException](db.write(db.create("a", "1"), db.create("b", "1")))
+	if !ok {
+		t.Fatal("the transaction was not cancelled")
+	}
+	reasons := cancelled.CancellationReasons
+	equal(t, "reasons", []string{*reasons[0].Code, *reasons[1].Code}, []string{"TransactionConflict", "None"})
+	db.Fault("PutItem", gateway.Conflict, 1)
+	_, err := db.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &db.Stack.Table.Name, Item: texts("pk", "p", "sk", "a")})
+	wantCode(t, err, "TransactionConflictException")
+	equal(t, "items", db.pages(wholePartition(), func(string) {}), nil)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/appconfig"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
@@ -31,7 +32,10 @@ func TestFaultsStrikeBeforeOrAfterTheEffect(t *testing.T) {
 		fault     gateway.Fault
 		status    int
 		parameter string
-	}{{"throttle", 400, ""}, {"error", 500, ""}, {"lose_reply", 200, "yes"}, {"crash", 200, "yes"}} {
+	}{
+		{"throttle", 400, ""}, {"error", 500, ""}, {"drop", 0, ""},
+		{"error_after", 200, "yes"}, {"lose_reply", 200, "yes"}, {"crash", 200, "yes"},
+	} {
 		t.Run(string(c.fault), func(t *testing.T) {
 			sb := start(t, oneFunction)
 			send(t, sb, "POST /_sandbox/faults", `{"operation": "PutParameter", "fault": "`+string(c.fault)+`", "times": 2}`)
@@ -114,4 +118,36 @@ func TestPlannedFaultsCanBeNarrowedAndDropped(t *testing.T) {
 	wantCode(t, putParameter(t, sb, sb.ConfigAs("domain"), "p", "1"), "InternalServerError")
 	send(t, sb, "DELETE /_sandbox/faults", "")
 	must(t, putParameter(t, sb, sb.ConfigAs("domain"), "p", "1"))
+}
+
+func TestAnErrorAfterTheEffectIsTheServicesOwn(t *testing.T) {
+	sb := start(t, nil)
+	sb.Fault("PutParameter", gateway.ErrorAfter, 1)
+	wantCode(t, putParameter(t, sb, sb.ConfigAs("domain"), "p", "1"), "InternalServerError")
+}
+
+func TestAReadMissesAStaleWriteOnceAndNotForLong(t *testing.T) {
+	sb := start(t, nil)
+	function, user := appconfig.NewFromConfig(sb.ConfigAs("appconfig")), appconfig.NewFromConfig(sb.Config)
+	count := func(client *appconfig.Client) int {
+		out, err := client.ListApplications(t.Context(), nil)
+		must(t, err)
+		return len(out.Items)
+	}
+	create := func(name string) {
+		_, err := function.CreateApplication(t.Context(), &appconfig.CreateApplicationInput{Name: &name})
+		must(t, err)
+	}
+	equal(t, "at first", count(function), 0)
+	sb.Fault("CreateApplication", gateway.Stale, 2)
+	create("one")
+	equal(t, "a user's read, and then two of the function's", []int{count(user), count(function), count(function)}, []int{1, 0, 1})
+	create("two")
+	sb.Skip(5 * time.Second)
+	equal(t, "a while after the write", count(function), 2)
+	var faults []gateway.Fault
+	for _, call := range sb.Calls() {
+		faults = append(faults, call.Fault)
+	}
+	equal(t, "the log", faults, []gateway.Fault{"", "stale", "stale", "", "stale", ""})
 }

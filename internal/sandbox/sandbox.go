@@ -56,6 +56,8 @@ type Options struct {
 	// MemoryMB, if set, is the stack setting of that name. On Linux, a function
 	// that outgrows its memory is then killed.
 	MemoryMB int
+	// OtherParameters is how many of the account's 10,000 parameters count as taken.
+	OtherParameters int
 	// Forward sends dynamodb, s3, sqs or ssm to another emulator's loopback URL.
 	Forward map[string]string
 	// Logs gets the functions' output, each line starting with "<name>: ".

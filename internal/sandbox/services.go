@@ -66,7 +66,7 @@ func (s *Sandbox) connect(backends map[string]hosted.Backend) {
 		"s3":         hosted.NewS3(hosted.S3Config{Backend: backends["s3"], World: w, Notify: s.notify}),
 		"sns":        hosted.SNS(),
 		"sqs":        s.sqs,
-		"ssm":        hosted.NewSSM(backends["ssm"]),
+		"ssm":        hosted.NewSSM(backends["ssm"], s.options.OtherParameters),
 		"sts":        hosted.STS(),
 		"wafv2":      waf.New(s.apis),
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"imprint/internal/sandbox/sandboxtest"
 )
 
 func TestParameterStoresRulesHold(t *testing.T) {
@@ -24,4 +26,29 @@ func TestParameterStoresRulesHold(t *testing.T) {
 	equal(t, "deleted and missing", append(deleted.DeletedParameters, deleted.InvalidParameters...), names)
 	_, err = client.GetParameters(t.Context(), &ssm.GetParametersInput{Names: strings.Split("abcdefghijk", "")})
 	wantCode(t, err, "ValidationException")
+}
+
+func TestParameterStoreHasAQuota(t *testing.T) {
+	sb := start(t, nil, sandboxtest.OtherParameters(9998))
+	for _, name := range []string{"a", "b", "a"} {
+		must(t, putParameter(t, sb, sb.Config, name, "1"))
+	}
+	wantCode(t, putParameter(t, sb, sb.Config, "c", "1"), "ParameterLimitExceeded")
+	_, err := ssm.NewFromConfig(sb.Config).DeleteParameters(t.Context(), &ssm.DeleteParametersInput{Names: []string{"/" + sb.Stack.Prefix + "/a"}})
+	must(t, err)
+	must(t, putParameter(t, sb, sb.Config, "c", "1"))
+}
+
+func TestParameterStoreLimitsReadsAndDeletes(t *testing.T) {
+	sb := start(t, nil, sandboxtest.RateLimits())
+	client, names := ssm.NewFromConfig(sb.Config, func(o *ssm.Options) { o.RetryMaxAttempts = 1 }), []string{"/missing"}
+	var read, deleted error
+	for i := 0; read == nil && i < 5000; i++ {
+		_, read = client.GetParameters(t.Context(), &ssm.GetParametersInput{Names: names})
+	}
+	for i := 0; deleted == nil && i < 5000; i++ {
+		_, deleted = client.DeleteParameters(t.Context(), &ssm.DeleteParametersInput{Names: names})
+	}
+	wantCode(t, read, "ThrottlingException")
+	wantCode(t, deleted, "ThrottlingException")
 }

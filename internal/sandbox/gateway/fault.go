@@ -5,18 +5,47 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"imprint/internal/sandbox/wire"
 )
 
 // Fault is a way for a call to go wrong.
 type Fault string
 
-// Throttle and Error replace the call. LoseReply and Crash strike after it took effect.
+// These replace the call.
 const (
-	Throttle  Fault = "throttle"
-	Error     Fault = "error"
-	LoseReply Fault = "lose_reply"
-	Crash     Fault = "crash"
+	Throttle Fault = "throttle"
+	Error    Fault = "error"
+	// Drop closes the connection with no answer.
+	Drop Fault = "drop"
+	// Conflict turns a write to DynamoDB away, as a transaction on its item would.
+	Conflict Fault = "conflict"
 )
+
+// These strike after the call took effect.
+const (
+	ErrorAfter Fault = "error_after"
+	LoseReply  Fault = "lose_reply"
+	Crash      Fault = "crash"
+	// Stale lets a write succeed, and each read that it changes miss it once.
+	Stale Fault = "stale"
+)
+
+// Replaces reports whether a call that f strikes has no effect.
+func (f Fault) Replaces() bool { return slices.Contains([]Fault{Throttle, Error, Drop, Conflict}, f) }
+
+// Fits reports whether f can strike a call. One that cannot lets it through.
+func (f Fault) Fits(call Call) bool {
+	switch f {
+	case Conflict:
+		return call.Service == "dynamodb" && slices.Contains(conflicting, call.Operation)
+	case Stale:
+		return call.Write && slices.Contains(lagging, call.Service)
+	}
+	return true
+}
+
+var conflicting = []string{"TransactWriteItems", "PutItem", "UpdateItem", "DeleteItem"}
 
 // Plan asks for a fault on the next calls that functions make to an operation.
 type Plan struct {
@@ -75,8 +104,12 @@ func (g *Gateway) Inject(plan Plan) error {
 	switch {
 	case plan.Operation == "":
 		return errors.New(`"operation" is missing; name an AWS operation such as CreateDeployment`)
-	case !slices.Contains([]Fault{Throttle, Error, LoseReply, Crash}, plan.Fault):
-		return fmt.Errorf(`"fault" is %q; use throttle, error, lose_reply or crash`, plan.Fault)
+	case !plan.Fault.Replaces() && !slices.Contains([]Fault{ErrorAfter, LoseReply, Crash, Stale}, plan.Fault):
+		return fmt.Errorf(`"fault" is %q; use throttle, error, drop, conflict, error_after, stale, lose_reply or crash`, plan.Fault)
+	case plan.Fault == Conflict && !slices.Contains(conflicting, plan.Operation):
+		return fmt.Errorf("a conflict cannot strike %s; name one of %v", plan.Operation, conflicting)
+	case plan.Fault == Stale && !wire.Describe("", plan.Operation).Write:
+		return fmt.Errorf("%s is a read; for stale, name the write that reads should miss, such as UpdateStage", plan.Operation)
 	case plan.Times < 0:
 		return fmt.Errorf(`"times" is %d; use 1 or more`, plan.Times)
 	case plan.Service != "" && g.config.Services[plan.Service] == nil:
@@ -98,7 +131,8 @@ func (g *Gateway) ClearFaults() {
 
 func (g *Gateway) planned(call Call) Fault {
 	i := slices.IndexFunc(g.plans, func(p Plan) bool {
-		return p.Operation == call.Operation && (p.Service == "" || p.Service == call.Service) && (p.Function == "" || p.Function == call.Function)
+		within := (p.Service == "" || p.Service == call.Service) && (p.Function == "" || p.Function == call.Function)
+		return p.Operation == call.Operation && within && p.Fault.Fits(call)
 	})
 	if i < 0 {
 		return ""

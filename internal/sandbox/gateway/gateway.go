@@ -27,11 +27,13 @@ type Call struct {
 	Service   string `json:"service"`
 	Operation string `json:"operation"`
 	Write     bool   `json:"write"`
-	// Status is the service's answer, even if the caller never got it.
+	// Status is the service's answer, even if the caller never got it. It is 0
+	// for a call that was dropped.
 	Status int `json:"status"`
 	// Fault is what was injected, if anything.
 	Fault Fault            `json:"fault,omitempty"`
 	Needs []sim.Permission `json:"needs"`
+	sim.Usage
 }
 
 // Config is what a Gateway needs of the sandbox.
@@ -54,11 +56,13 @@ type Gateway struct {
 	plans   []Plan
 	hook    Hook
 	buckets map[string]bucket
+
+	replica replica
 }
 
 // New returns a Gateway with an empty log.
 func New(config Config) *Gateway {
-	return &Gateway{config: config, buckets: map[string]bucket{}}
+	return &Gateway{config: config, buckets: map[string]bucket{}, replica: replica{now: config.Now}}
 }
 
 // AccessKey returns the key whose calls count as those of one process of a function.
@@ -105,10 +109,15 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var verdict Verdict
 	if call.Function != "" {
 		// As on AWS, a request that was sent takes effect even if its sender gives up.
-		r = r.WithContext(context.WithoutCancel(r.Context()))
+		r = r.WithContext(sim.WithUsage(context.WithoutCancel(r.Context()), &call.Usage))
 		verdict = g.intercept(Request{Call: call, Process: accessKey, Method: r.Method, URL: r.URL.RequestURI(), Header: r.Header, Body: body})
 	}
-	reply := wire.Record(g.choose(service, &call, verdict, about.Limits), r, body)
+	var reply *wire.Reply
+	if g.choose(&call, verdict, about.Limits) {
+		reply = g.serve(service, &call, r, body)
+	} else {
+		reply = wire.Record(http.HandlerFunc(service.Throttle), r, body)
+	}
 	call.Status = reply.Status
 	g.log(call)
 	if verdict.After != nil {
@@ -118,8 +127,10 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case Crash:
 		g.config.Kill(accessKey)
 		panic(http.ErrAbortHandler)
-	case LoseReply:
+	case LoseReply, Drop:
 		panic(http.ErrAbortHandler)
+	case ErrorAfter:
+		reply = wire.Record(http.HandlerFunc(service.Fail), r, body)
 	}
 	if reply.Header.Get("X-Amzn-Requestid") == "" {
 		reply.Header.Set("X-Amzn-Requestid", wire.UUID())
@@ -127,24 +138,43 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply.Send(w)
 }
 
-// choose settles the call's fault and returns what answers it. A planned fault
-// is not spent on a call that a rate limit turns away.
-func (g *Gateway) choose(service sim.Service, call *Call, verdict Verdict, limits []sim.Limit) http.Handler {
+// choose settles the call's fault, and reports whether the rate limits admit it.
+// A planned fault is not spent on a call that they turn away.
+func (g *Gateway) choose(call *Call, verdict Verdict, limits []sim.Limit) (admitted bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.config.RateLimits && !g.admit(call.Service, limits) {
-		return http.HandlerFunc(service.Throttle)
+		return false
 	}
-	if call.Fault = verdict.Fault; call.Fault == "" && call.Function != "" {
+	if verdict.Fault != "" && verdict.Fault.Fits(*call) {
+		call.Fault = verdict.Fault
+	} else if call.Function != "" {
 		call.Fault = g.planned(*call)
 	}
+	return true
+}
+
+// serve returns the service's answer, or that of the fault which replaces it.
+func (g *Gateway) serve(service sim.Service, call *Call, r *http.Request, body []byte) *wire.Reply {
 	switch call.Fault {
 	case Throttle:
-		return http.HandlerFunc(service.Throttle)
+		return wire.Record(http.HandlerFunc(service.Throttle), r, body)
 	case Error:
-		return http.HandlerFunc(service.Fail)
+		return wire.Record(http.HandlerFunc(service.Fail), r, body)
+	case Conflict:
+		return wire.Record(http.HandlerFunc(service.(sim.Contender).Conflict), r, body)
+	case Drop:
+		return &wire.Reply{}
+	case Stale:
+		defer g.replica.lag(call.Service, service)()
 	}
-	return service
+	if call.Function != "" && call.Fault == "" {
+		if earlier := g.replica.read(call.Service, r); earlier != nil {
+			call.Fault = Stale
+			return earlier
+		}
+	}
+	return wire.Record(service, r, body)
 }
 
 func (g *Gateway) log(call Call) {
@@ -171,4 +201,16 @@ func (g *Gateway) Writes() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.writes
+}
+
+// Total adds up the usage of calls.
+func Total(calls []Call) sim.Usage {
+	total := sim.Usage{WriteUnits: map[string]int{}}
+	for _, call := range calls {
+		total.BytesRead += call.BytesRead
+		for partition, units := range call.WriteUnits {
+			total.WriteUnits[partition] += units
+		}
+	}
+	return total
 }

@@ -24,6 +24,8 @@ type DynamoDB struct {
 	keys    map[string][]string // by table: the partition key, then any sort key
 	tokens  map[string]token
 	indexes map[string]keyIndex
+	// sizes has the size of each item as last written, by itemID.
+	sizes map[string]int
 }
 
 // forwarding is the lock of every front that forwards. moto undoes a failed
@@ -36,7 +38,10 @@ func NewDynamoDB(backend Backend, now func() time.Time) *DynamoDB {
 	if backend.forwarded {
 		mu = &forwarding
 	}
-	return &DynamoDB{Failures: jsonFailures, backend: backend, now: now, mu: mu, keys: map[string][]string{}, tokens: map[string]token{}, indexes: map[string]keyIndex{}}
+	return &DynamoDB{
+		Failures: jsonFailures, backend: backend, now: now, mu: mu,
+		keys: map[string][]string{}, tokens: map[string]token{}, indexes: map[string]keyIndex{}, sizes: map[string]int{},
+	}
 }
 
 // action is what a single-item call, a query and a transaction's member have in common.
@@ -110,6 +115,9 @@ func (d *DynamoDB) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		wire.JSONError(w, wire.AsError(err))
 		return
 	}
+	if usage := sim.UsageOf(r.Context()); usage != nil && !wire.Describe("", wire.Target(r)).Write {
+		usage.BytesRead = bytesIn(reply)
+	}
 	reply.Send(w)
 }
 
@@ -123,9 +131,18 @@ func (d *DynamoDB) serve(r *http.Request, body []byte, in dynamoInput) (*wire.Re
 	switch operation := wire.Target(r); {
 	case operation == "TransactWriteItems":
 		return d.transact(r, body, in)
+	case operation == "PutItem", operation == "UpdateItem", operation == "DeleteItem":
+		if err := d.checkKey(in.action); err != nil {
+			return nil, err
+		}
+		reply := wire.Record(d.backend, r, body)
+		d.charge(r, reply, 1, []map[string]action{{strings.TrimSuffix(operation, "Item"): in.action}})
+		return reply, nil
+	case operation == "BatchGetItem" && !d.backend.forwarded:
+		return d.batchGet(in)
 	case operation == "Query" && !d.backend.forwarded && in.IndexName == "":
-		if partition, from, to, ok := d.span(in); ok {
-			return d.lookUp(in, partition, from, to)
+		if keys, ok := d.keyRange(in); ok {
+			return d.lookUp(in, keys)
 		}
 		return d.query(r, body, in), nil
 	case strings.Contains(operation, "Item"), operation == "Query", operation == "Scan":
@@ -163,6 +180,9 @@ func (d *DynamoDB) keyOf(a action) item {
 	}
 	return key
 }
+
+// itemID tells the item of an action from any other.
+func (d *DynamoDB) itemID(a action) string { return a.TableName + string(wire.Marshal(d.keyOf(a))) }
 
 // amend returns a JSON object with some members replaced. A nil value removes one.
 func amend(object []byte, changes map[string]any) []byte {

@@ -70,33 +70,71 @@ func (d *DynamoDB) index(a action) {
 	delete(d.indexes, a.TableName)
 }
 
-var byPrefix = regexp.MustCompile(`^(\w+) = (:\w+)(?: AND begins_with\((\w+), (:\w+)\))?$`)
-
-// span returns the partition and the range of its keys that a query asks for,
-// unless it is one that only kumo can answer.
-func (d *DynamoDB) span(in dynamoInput) (partition string, from, to int, ok bool) {
-	index, names, parts := d.indexes[in.TableName], d.keyNames(in.TableName), byPrefix.FindStringSubmatch(in.KeyConditionExpression)
-	if index == nil || len(names) != 2 || parts == nil || parts[1] != names[0] || in.FilterExpression+in.ProjectionExpression+in.Select != "" {
-		return "", 0, 0, false
-	}
-	partition, ok = in.ExpressionAttributeValues.text(parts[2])
-	prefix, hasPrefix := in.ExpressionAttributeValues.text(parts[4])
-	if !ok || parts[3] != "" && (parts[3] != names[1] || !hasPrefix) {
-		return "", 0, 0, false
-	}
-	keys := index[partition]
-	from, _ = slices.BinarySearch(keys, prefix)
-	to = from + sort.Search(len(keys)-from, func(i int) bool { return !strings.HasPrefix(keys[from+i], prefix) })
-	if last, resumes := in.ExclusiveStartKey.text(names[1]); resumes && in.reversed() {
-		to = min(to, sort.SearchStrings(keys, last))
-	} else if resumes {
-		from = max(from, sort.Search(len(keys), func(i int) bool { return keys[i] > last }))
-	}
-	return partition, from, max(from, to), true
+// keyRange is the keys that a query asks for. Sort keys in order are first
+// below it, then within it, and then above it.
+type keyRange struct {
+	partition    string
+	below, above func(sortKey string) bool
 }
 
-// lookUp answers a query from a span of the index.
-func (d *DynamoDB) lookUp(in dynamoInput, partition string, from, to int) (*wire.Reply, error) {
+var keyCondition = regexp.MustCompile(`^(\w+) = (:\w+)(?: AND (.+))?$`)
+
+// sortConditions place a key, given the operands, by the shape of the condition.
+var sortConditions = map[string]func(key, a, b string) (below, above bool){
+	"":                  func(_, _, _ string) (bool, bool) { return false, false },
+	"begins_with(k, :)": func(k, a, _ string) (bool, bool) { return k < a, k > a && !strings.HasPrefix(k, a) },
+	"k BETWEEN : AND :": func(k, a, b string) (bool, bool) { return k < a, k > b },
+	"k = :":             func(k, a, _ string) (bool, bool) { return k < a, k > a },
+	"k < :":             func(k, a, _ string) (bool, bool) { return false, k >= a },
+	"k <= :":            func(k, a, _ string) (bool, bool) { return false, k > a },
+	"k > :":             func(k, a, _ string) (bool, bool) { return k <= a, false },
+	"k >= :":            func(k, a, _ string) (bool, bool) { return k < a, false },
+}
+
+// keyRange reads a query's condition, unless it is one that only kumo can answer.
+func (d *DynamoDB) keyRange(in dynamoInput) (keys keyRange, ok bool) {
+	names, parts := d.keyNames(in.TableName), keyCondition.FindStringSubmatch(in.KeyConditionExpression)
+	plain := in.FilterExpression+in.ProjectionExpression+in.Select == ""
+	if d.indexes[in.TableName] == nil || len(names) != 2 || parts == nil || parts[1] != names[0] || !plain {
+		return keys, false
+	}
+	keys.partition, ok = in.ExpressionAttributeValues.text(parts[2])
+	var operands []string
+	shape := placeholder.ReplaceAllStringFunc(parts[3], func(name string) string {
+		operand, isText := in.ExpressionAttributeValues.text(name)
+		operands, ok = append(operands, operand), ok && isText
+		return ":"
+	})
+	compare, operands := sortConditions[strings.Replace(shape, names[1], "k", 1)], append(operands, "", "")
+	keys.below = func(key string) bool { below, _ := compare(key, operands[0], operands[1]); return below }
+	keys.above = func(key string) bool { _, above := compare(key, operands[0], operands[1]); return above }
+	return keys, ok && compare != nil
+}
+
+// span returns the positions in the index of the keys that a query has yet to read.
+func (d *DynamoDB) span(in dynamoInput, r keyRange) (from, to int, err error) {
+	keys := d.indexes[in.TableName][r.partition]
+	from = sort.Search(len(keys), func(i int) bool { return !r.below(keys[i]) })
+	to = sort.Search(len(keys), func(i int) bool { return r.above(keys[i]) })
+	switch last, resumes := in.ExclusiveStartKey.text(d.keyNames(in.TableName)[1]); {
+	case !resumes:
+	case r.below(last) || r.above(last):
+		return 0, 0, wire.Refuse("ValidationException", "The provided starting key does not match the range key predicate")
+	case in.reversed():
+		to = sort.SearchStrings(keys, last)
+	default:
+		from = sort.Search(len(keys), func(i int) bool { return keys[i] > last })
+	}
+	return from, to, nil
+}
+
+// lookUp answers a query from the index.
+func (d *DynamoDB) lookUp(in dynamoInput, keys keyRange) (*wire.Reply, error) {
+	from, to, err := d.span(in, keys)
+	if err != nil {
+		return nil, err
+	}
+	partition := keys.partition
 	out := struct {
 		Items               []item
 		Count, ScannedCount int
@@ -109,11 +147,11 @@ func (d *DynamoDB) lookUp(in dynamoInput, partition string, from, to int) (*wire
 			at = to - 1
 		}
 		key := item{names[0]: wire.Marshal(map[string]string{"S": partition}), names[1]: wire.Marshal(map[string]string{"S": index[partition][at]})}
-		var got struct{ Item item }
-		if err := d.client().JSON("GetItem", map[string]any{"TableName": in.TableName, "Key": key}, &got); err != nil {
+		got, err := d.get(in.TableName, key)
+		if err != nil {
 			return nil, err
 		}
-		if len(got.Item) == 0 {
+		if len(got) == 0 {
 			index[partition], to = slices.Delete(index[partition], at, at+1), to-1
 			continue
 		}
@@ -122,13 +160,20 @@ func (d *DynamoDB) lookUp(in dynamoInput, partition string, from, to int) (*wire
 		} else {
 			from++
 		}
-		out.Items, size = append(out.Items, got.Item), size+got.Item.size()
+		out.Items, size = append(out.Items, got), size+got.size()
 		if len(out.Items) == in.Limit || size >= maxPageBytes {
 			out.LastEvaluatedKey = key
 		}
 	}
 	out.Count, out.ScannedCount = len(out.Items), len(out.Items)
 	return answer(wire.Marshal(out)), nil
+}
+
+// get returns nothing for an item that does not exist.
+func (d *DynamoDB) get(table string, key item) (item, error) {
+	var got struct{ Item item }
+	err := d.client().JSON("GetItem", map[string]any{"TableName": table, "Key": key}, &got)
+	return got.Item, err
 }
 
 func answer(body []byte) *wire.Reply {

@@ -47,6 +47,17 @@ func valueSize(raw json.RawMessage) int {
 	return max(n, 1)
 }
 
+// checkKey holds a partition key to 2,048 bytes and a sort key to 1,024.
+func (d *DynamoDB) checkKey(a action) error {
+	key := d.keyOf(a)
+	for i, name := range d.keyNames(a.TableName) {
+		if limit := 2048 >> i; valueSize(key[name]) > limit {
+			return wire.Refuse("ValidationException", "One or more parameter values were invalid: the key %s is over %d bytes", name, limit)
+		}
+	}
+	return nil
+}
+
 var placeholder = regexp.MustCompile(`[#:]\w+`)
 
 func (a action) check() error {

@@ -1,9 +1,11 @@
 package hosted
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"imprint/internal/sandbox/wire"
@@ -35,6 +37,7 @@ func (d *DynamoDB) transact(r *http.Request, body []byte, in dynamoInput) (*wire
 		return answer([]byte("{}")), nil
 	}
 	reply := wire.Record(d.backend, r, body)
+	d.charge(r, reply, 2, in.TransactItems)
 	if reply.OK() && in.ClientRequestToken != "" {
 		d.tokens[in.ClientRequestToken] = token{request, d.now().Add(tokenLife)}
 	}
@@ -50,10 +53,10 @@ func (d *DynamoDB) members(in dynamoInput) ([]action, error) {
 	touched, size := map[string]bool{}, 0
 	for _, member := range in.TransactItems {
 		for _, a := range member {
-			if err := a.check(); err != nil {
+			if err := cmp.Or(a.check(), d.checkKey(a)); err != nil {
 				return nil, err
 			}
-			key := a.TableName + string(wire.Marshal(d.keyOf(a)))
+			key := d.itemID(a)
 			if touched[key] && d.keyNames(a.TableName) != nil {
 				return nil, wire.Refuse("ValidationException", "Transaction request cannot include multiple operations on one item")
 			}
@@ -64,6 +67,29 @@ func (d *DynamoDB) members(in dynamoInput) ([]action, error) {
 		return nil, wire.Refuse("ValidationException", "Transaction request size exceeds the maximum allowed size of 4 MB")
 	}
 	return actions, nil
+}
+
+// Conflict implements sim.Contender. In a transaction, the first action is the
+// one that meets another.
+func (d *DynamoDB) Conflict(w http.ResponseWriter, r *http.Request) {
+	const ongoing, cancelled = "Transaction is ongoing for the item", "TransactionCanceledException"
+	var in dynamoInput
+	if _ = json.Unmarshal(wire.Body(r), &in); len(in.TransactItems) == 0 {
+		wire.JSONError(w, wire.Refuse("TransactionConflictException", ongoing))
+		return
+	}
+	type reason struct {
+		Code    string
+		Message string `json:",omitempty"`
+	}
+	reasons := slices.Repeat([]reason{{Code: "None"}}, len(in.TransactItems))
+	reasons[0] = reason{"TransactionConflict", ongoing}
+	w.Header().Set("X-Amzn-Errortype", cancelled)
+	wire.JSON(w, http.StatusBadRequest, struct {
+		Type                string `json:"__type"`
+		Message             string
+		CancellationReasons []reason
+	}{cancelled, "Transaction cancelled, please refer cancellation reasons for specific reasons", reasons})
 }
 
 // explain completes kumo's cancellation reasons: None for the innocent, and the

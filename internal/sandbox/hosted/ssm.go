@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"imprint/internal/sandbox/sim"
@@ -15,10 +16,20 @@ import (
 type SSM struct {
 	wire.Failures
 	backend Backend
+	quota   int
+
+	mu sync.Mutex
+	// standard has the names that count towards the quota.
+	standard map[string]bool
 }
 
-// NewSSM returns the front.
-func NewSSM(backend Backend) *SSM { return &SSM{jsonFailures, backend} }
+// maxParameters is how many standard parameters an account may have in a region.
+const maxParameters = 10_000
+
+// NewSSM returns the front. Others is how much of the quota is taken already.
+func NewSSM(backend Backend, others int) *SSM {
+	return &SSM{Failures: jsonFailures, backend: backend, quota: maxParameters - others, standard: map[string]bool{}}
+}
 
 type parameterInput struct {
 	Name, Path, Value, Tier string
@@ -42,8 +53,11 @@ func (s *SSM) Describe(r *http.Request, body []byte) sim.Call {
 		}
 	}
 	call := wire.Describe("ssm", wire.Target(r), resources...)
-	if call.Operation == "PutParameter" {
-		call.Limits = []sim.Limit{{Name: "PutParameter", Every: time.Second / 3, Burst: 3}}
+	switch call.Operation {
+	case "PutParameter", "DeleteParameter", "DeleteParameters":
+		call.Limits = []sim.Limit{{Name: call.Operation, Every: time.Second / 3, Burst: 3}}
+	case "GetParameter", "GetParameters", "GetParametersByPath":
+		call.Limits = []sim.Limit{{Name: "reads", Every: time.Second / 40, Burst: 40}}
 	}
 	return call
 }
@@ -59,10 +73,39 @@ func (s *SSM) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		wire.JSONError(w, err)
 		return
 	}
-	reply := wire.Record(s.backend, r, body)
+	reply, err := s.serve(r, body, in)
+	if err != nil {
+		wire.JSONError(w, err)
+		return
+	}
 	reply.Body = kumoParameterARN.ReplaceAllLiteral(reply.Body, []byte(`"ARN":"`+wire.ARN("ssm", "")))
 	reply.Send(w)
 }
+
+// serve keeps count of the standard parameters.
+func (s *SSM) serve(r *http.Request, body []byte, in parameterInput) (*wire.Reply, *wire.Error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	operation := wire.Target(r)
+	counts := operation == "PutParameter" && in.isStandard()
+	if counts && !s.standard[in.Name] && len(s.standard) >= s.quota {
+		return nil, wire.Refuse("ParameterLimitExceeded",
+			"You have reached the maximum number of standard parameters for this AWS account and Region (%d).", maxParameters)
+	}
+	reply := wire.Record(s.backend, r, body)
+	switch {
+	case !reply.OK():
+	case counts:
+		s.standard[in.Name] = true
+	case operation == "PutParameter", strings.HasPrefix(operation, "DeleteParameter"):
+		for _, name := range append(in.Names, in.Name) {
+			delete(s.standard, name)
+		}
+	}
+	return reply, nil
+}
+
+func (in parameterInput) isStandard() bool { return in.Tier == "" || in.Tier == "Standard" }
 
 var (
 	parameterName = regexp.MustCompile(`^([\w.-]+|(/[\w.-]+)+)$`)
@@ -75,7 +118,7 @@ func (in parameterInput) check(operation string) *wire.Error {
 		return wire.Refuse(invalid, "Names must have 1 to 10 members")
 	}
 	limit := 4096
-	if in.Tier != "" && in.Tier != "Standard" {
+	if !in.isStandard() {
 		limit = 8192
 	}
 	switch {

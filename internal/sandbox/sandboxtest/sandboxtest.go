@@ -59,6 +59,9 @@ func Env(name, value string) Option {
 // RateLimits makes the services throttle as AWS does.
 func RateLimits() Option { return func(o *sandbox.Options) { o.RateLimits = true } }
 
+// OtherParameters leaves room for 10,000 parameters less n.
+func OtherParameters(n int) Option { return func(o *sandbox.Options) { o.OtherParameters = n } }
+
 // Forward sends DynamoDB, S3, SQS and SSM to a moto server.
 func Forward(url string) Option {
 	return func(o *sandbox.Options) {

@@ -47,6 +47,12 @@ type Service interface {
 	Fail(w http.ResponseWriter, r *http.Request)
 }
 
+// Contender is a Service whose writes can run into a transaction.
+type Contender interface {
+	// Conflict answers a write that did.
+	Conflict(w http.ResponseWriter, r *http.Request)
+}
+
 // Ticker is a Service that acts on its own. Tick is called at every step of
 // the clock and after every change of an alarm's state.
 type Ticker interface{ Tick() }

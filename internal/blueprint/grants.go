@@ -18,7 +18,7 @@ func (s Stack) apiGrants() []Grant {
 			"arn:*:apigateway:*::/restapis/%s*", "arn:*:apigateway:*::/apis/%s*")).each(settings.AllowAPIs),
 		spare,
 		// The resource is an HTTP API's ARN, URL-encoded. A reimport can lose tags.
-		s.here(allow("Tags", "apigateway:POST DELETE", "arn:*:apigateway:*::/tags/*apis*%s")).each(settings.AllowAPIs),
+		s.here(allow("Tags", "apigateway:PUT POST DELETE", "arn:*:apigateway:*::/tags/*apis*%s")).each(settings.AllowAPIs),
 		// AWS checks this on top of PUT or PATCH, which the list does limit.
 		allow("IndirectApiPolicy", "apigateway:UpdateRestApiPolicy", s.apiPaths("/restapis/*")...),
 		allow("IndirectPassRole", "iam:PassRole", "%s").each(settings.AllowRoles).

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v1 "github.com/aws/aws-sdk-go-v2/service/apigateway"
@@ -20,7 +21,7 @@ func (g *gateway) apiSettings() (set []string) {
 		"name": *a.Name == "orders", "description": a.Description != nil, "policy": a.Policy != nil,
 		"binary": len(a.BinaryMediaTypes) > 0, "key source": a.ApiKeySource != "HEADER", "compression": a.MinimumCompressionSize != nil,
 		"disabled": a.DisableExecuteApiEndpoint, "vpc": len(a.EndpointConfiguration.VpcEndpointIds) > 0,
-		"private": a.EndpointConfiguration.Types[0] == "PRIVATE", "tags": len(a.Tags) > 0, "tls": a.SecurityPolicy != "TLS_1_0",
+		"private": a.EndpointConfiguration.Types[0] == "PRIVATE", "tags": len(a.Tags) > 0, "tls": a.SecurityPolicy != "TLS_1_2",
 	} {
 		if isSet {
 			set = append(set, name)
@@ -34,7 +35,7 @@ func TestOverwriteClearsSettingsAndMergeOnlyRenames(t *testing.T) {
 	g := start(t)
 	g.id = must(g.v1.CreateRestApi(ctx, &v1.CreateRestApiInput{
 		Name: new("orders"), Description: new("mine"), Policy: new(policy), BinaryMediaTypes: []string{"image/png"},
-		ApiKeySource: "AUTHORIZER", MinimumCompressionSize: aws.Int32(0), DisableExecuteApiEndpoint: true, SecurityPolicy: "TLS_1_2",
+		ApiKeySource: "AUTHORIZER", MinimumCompressionSize: aws.Int32(0), DisableExecuteApiEndpoint: true, SecurityPolicy: tls13,
 		EndpointConfiguration: &types.EndpointConfiguration{Types: []types.EndpointType{"PRIVATE"}, VpcEndpointIds: []string{"vpce-1"}},
 		Tags:                  map[string]string{"team": "shop"},
 	})).Id
@@ -45,12 +46,14 @@ func TestOverwriteClearsSettingsAndMergeOnlyRenames(t *testing.T) {
 	g.equal(merged.BinaryMediaTypes, []string{"image/png", "image/gif"})
 	g.equal(g.apiSettings(), kept)
 
+	g.Advance(time.Minute)
 	must(g.overwrite(document(mock("/a", ""))))
 	g.equal(g.apiSettings(), []string{"private", "tags"})
+	g.Advance(15 * time.Minute)
 	g.refused(errOf(g.deploy(v1.CreateDeploymentInput{})), badRequest, "Private REST API doesn't have a resource policy attached to it")
 
 	must(g.patchAPI("replace /description mine", "replace /policy "+policy, "add /binaryMediaTypes/image~1png", "replace /apiKeySource AUTHORIZER",
-		"replace /minimumCompressionSize 0", "replace /disableExecuteApiEndpoint true", "replace /securityPolicy TLS_1_2",
+		"replace /minimumCompressionSize 0", "replace /disableExecuteApiEndpoint true", "replace /securityPolicy "+tls13,
 		"add /endpointConfiguration/vpcEndpointIds vpce-1"))
 	g.equal(g.apiSettings(), kept)
 }

@@ -6,7 +6,8 @@
 // small pages and in no useful order, and a stage's patch can stop half way.
 //
 // To see an HTTP API's deployment end FAILED, give one of its integrations the
-// connection id "failed".
+// connection id "failed". To see a private API end FAILED, import into one that
+// has the VPC endpoint "vpce-failed".
 package apigateway
 
 import (

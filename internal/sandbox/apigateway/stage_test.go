@@ -105,7 +105,8 @@ func TestCanary(t *testing.T) {
 		seen[g.call("GET", "prod/v")] = true
 	}
 	g.equal(seen, map[string]bool{"200 one old": true, "200 two new": true})
-	g.refused(errOf(g.patchProd("replace /deploymentId "+two)), badRequest, "Canary is enabled")
+	g.equal(must(g.patchProd("replace /deploymentId "+two)).CanarySettings.PercentTraffic, 50.0)
+	must(g.patchProd("replace /deploymentId " + one))
 
 	st := must(g.patchProd(append(promote, "replace /canarySettings/percentTraffic 0.0")...))
 	g.equal([]any{*st.DeploymentId, st.Variables, st.CanarySettings != nil}, []any{two, map[string]string{"a": "new", "b": "kept"}, true})

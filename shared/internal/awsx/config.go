@@ -26,6 +26,6 @@ func Tune(cfg aws.Config) (aws.Config, *Clock) {
 	clock := &Clock{}
 	cfg = cfg.Copy()
 	cfg.Retryer = newRetryer
-	cfg.APIOptions = append(cfg.APIOptions, new(buckets).count, clock.fence, judgeAttempts, clock.follow)
+	cfg.APIOptions = append(cfg.APIOptions, recheck, new(buckets).count, clock.fence, judgeAttempts, clock.follow)
 	return cfg, clock
 }

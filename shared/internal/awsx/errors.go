@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/smithy-go"
 
@@ -33,6 +34,8 @@ func Fail(err error, format string, args ...any) error {
 		return contract.Errorf(contract.Unavailable, "%s: %w; try again", what, cause)
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return contract.Errorf(contract.Unavailable, "%s: out of time (%w); try again", what, cause)
+	case isUpdating(err):
+		return contract.Errorf(contract.Busy, "%s: %w (%w)", what, Updating, cause)
 	case isQuota(err):
 		return contract.Errorf(contract.Conflict, "%s: an AWS quota is reached (%w); free some of it or have it raised", what, cause)
 	}
@@ -50,6 +53,17 @@ func Fail(err error, format string, args ...any) error {
 		return contract.Errorf(contract.InvalidRequest, "%s: %w", what, cause)
 	}
 	return contract.Errorf(contract.Internal, "%s: %w", what, cause)
+}
+
+// Updating is the cause of a wait for a change to an API to settle, which takes
+// from seconds to a quarter of an hour.
+var Updating = driver.NotReady{Why: "API Gateway is still applying an earlier change", RetryAfter: 10 * time.Second}
+
+// isUpdating recognises the bad request with which API Gateway turns a write away meanwhile.
+func isUpdating(err error) bool {
+	text := Message(err)
+	return Is(err, "BadRequestException") &&
+		(strings.Contains(text, "apiStatus is UPDATING") || strings.Contains(text, "already an update in progress"))
 }
 
 // breaksModel recognises a value that a service's API does not allow. In the

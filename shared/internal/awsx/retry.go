@@ -34,10 +34,6 @@ func newRetryer() aws.Retryer {
 		o.RateLimiter = ratelimit.None
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
 			ceiling := firstDelay << min(attempt, maxAttempts)
-			if isUpdating(err) {
-				// An update takes seconds, and the attempts end within a write's time.
-				ceiling *= 10
-			}
 			return RetryAfter(err) + ceiling/4 + rand.N(ceiling*3/4), nil
 		})
 	})
@@ -86,6 +82,32 @@ func judgeAttempts(stack *middleware.Stack) error {
 		}), middleware.After)
 }
 
+type recheckKey struct{}
+
+// Recheck returns a context under which a call is repeated only if check
+// passes, for a request that was built from a read which may go stale while it
+// waits. The error of check ends the call.
+func Recheck(ctx context.Context, check func() error) context.Context {
+	return context.WithValue(ctx, recheckKey{}, check)
+}
+
+// recheck runs inside the SDK's retry loop. The SDK builds a stack for each call.
+func recheck(stack *middleware.Stack) error {
+	tried := false
+	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("ImprintRecheck",
+		func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
+			middleware.FinalizeOutput, middleware.Metadata, error,
+		) {
+			if check, ok := ctx.Value(recheckKey{}).(func() error); ok && tried {
+				if err := check(); err != nil {
+					return middleware.FinalizeOutput{}, middleware.Metadata{}, &attemptError{error: err}
+				}
+			}
+			tried = true
+			return next.HandleFinalize(ctx, in)
+		}), middleware.After)
+}
+
 // judge allows a retry only where it cannot do a thing twice or out of order.
 // No create takes an idempotency token, so one is repeated only if AWS turned
 // it away. Other writes are idempotent, but one that got no answer may still
@@ -130,16 +152,7 @@ func isThrottle(err error) bool {
 func isContention(err error) bool {
 	return Is(err, "ConcurrentModification", "PriorRequestNotComplete", "TooManyUpdates",
 		"TransactionConflictException", "TransactionInProgressException", "ConditionalRequestConflict") ||
-		Is(err, "ConflictException") && strings.Contains(Message(err), "concurrent modification") ||
-		isUpdating(err)
-}
-
-// isUpdating recognises the bad request with which API Gateway turns a write
-// away while an earlier change to the REST API is still settling.
-func isUpdating(err error) bool {
-	text := Message(err)
-	return Is(err, "BadRequestException") &&
-		(strings.Contains(text, "apiStatus is UPDATING") || strings.Contains(text, "already an update in progress"))
+		Is(err, "ConflictException") && strings.Contains(Message(err), "concurrent modification")
 }
 
 // Is reports whether AWS answered with one of the error codes.

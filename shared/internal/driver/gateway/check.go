@@ -72,7 +72,7 @@ func (b *Base) Describe(ctx context.Context, t driver.Target, definition any) (d
 	info := root.Ensure("info")
 	info.Set("title", tree.NewString("Snapshot"))
 	info.Set("version", tree.NewString("1"))
-	r := b.rules(api.ID)
+	r := b.rules(api.ID, api.Private)
 	r.embed(root, r.deployed(api.Values), nil)
 	return openapi.Read(root.IndentedJSON(), b.options("")), nil
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/document/openapi"
 	"imprint/shared/internal/driver"
 )
@@ -23,7 +25,7 @@ func (b *Base) Inspect(ctx context.Context, t driver.Target, d *driver.Draft, st
 	if err != nil {
 		return "", stored, err
 	}
-	r := b.rules(api.ID)
+	r := b.rules(api.ID, api.Private)
 	outside := r.outside(m, api.Values)
 	fingerprint := r.fingerprint(outside)
 	if d == nil || d.Snapshot {
@@ -36,12 +38,17 @@ func (b *Base) Inspect(ctx context.Context, t driver.Target, d *driver.Draft, st
 	if err := b.service.Guard(ctx, api.ID, d.Channel); err != nil {
 		return "", stored, err
 	}
-	m.Plan = &plan{Before: api.Values, Declared: r.declared(doc, outside)}
+	if api.Updating {
+		return "", stored, contract.Errorf(contract.Busy, "import into %s: %w", t.Key(), awsx.Updating)
+	}
+	m.Plan = &plan{Before: api.Values, Declared: r.declared(doc, outside), Private: api.Private}
 	return fingerprint, m.store(), nil
 }
 
 // Import implements driver.Editor. The copy that it sends carries the outside
-// settings, so that the API is not without them even for a moment.
+// settings, so that the API is not without them even for a moment. If one
+// is lost all the same and AWS is not ready to take it back, the memory that
+// comes with that error lets the next call go on without importing again.
 func (b *Base) Import(ctx context.Context, t driver.Target, d driver.Draft, stored json.RawMessage) (json.RawMessage, []string, error) {
 	if d.Snapshot {
 		return stored, nil, nil
@@ -53,29 +60,63 @@ func (b *Base) Import(ctx context.Context, t driver.Target, d driver.Draft, stor
 	if m.Plan == nil {
 		return stored, nil, contract.Errorf(contract.Internal, "import into %s: its settings were not read first", t.Key())
 	}
-	r := b.rules(t.IDs[0])
-	outside := r.outside(m, m.Plan.Before)
-	got, warnings, err := b.overwrite(ctx, t, d, m.Plan, outside)
+	r := b.rules(t.IDs[0], m.Plan.Private)
+	var warnings []string
+	var api API
+	if m.Plan.Left == nil {
+		api.Values, warnings, err = b.overwrite(ctx, t, d, m)
+		m.Plan.Left = api.Values
+	} else {
+		api, err = b.service.Get(ctx, t.IDs[0])
+	}
 	if err != nil {
 		return stored, nil, err
 	}
-	want := r.wanted(m, got)
-	if got, err = b.restore(ctx, t, got, want); err != nil {
+	want := r.wanted(m, m.Plan.Left)
+	goal := maps.Clone(want)
+	for _, key := range r.differing(m.Plan.Left, api.Values) {
+		goal[key] = api.Values[key] // It was changed from outside during the wait.
+	}
+	got, err := r.restore(ctx, b.service, t, api.Values, goal)
+	if _, waits := errors.AsType[driver.NotReady](err); waits {
+		return m.store(), warnings, err
+	}
+	if err != nil {
 		// The definition has changed, which only a retryable type may say.
 		return stored, nil, contract.Errorf(contract.Unavailable, "the document was imported but not deployed: %w", err)
 	}
 	return r.settle(m, want, got).store(), warnings, nil
 }
 
-func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, p *plan, outside Values) (Values, []string, error) {
+// unchanged reads the settings again before an import is repeated, since the
+// copy that waits to be sent would undo a change made meanwhile.
+func (b *Base) unchanged(ctx context.Context, t driver.Target, m memory) error {
+	api, err := b.service.Get(ctx, t.IDs[0])
+	if err != nil {
+		return err
+	}
+	if keys := b.rules(api.ID, api.Private).changedOutside(m, api.Values); len(keys) > 0 {
+		return contract.Errorf(contract.Busy, "the %s of %s changed while an import waited; try again", strings.Join(keys, ", "), t.Key())
+	}
+	return nil
+}
+
+func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, m memory) (Values, []string, error) {
 	doc, err := openapi.Tree(d.Document.Body)
 	if err != nil {
 		return nil, nil, err
 	}
-	b.rules(t.IDs[0]).embed(doc, outside, p.Declared)
-	got, warnings, err := b.service.Overwrite(ctx, t.IDs[0], doc.JSON(), d.Settings)
+	r := b.rules(t.IDs[0], m.Plan.Private)
+	own := r.strengthWarnings(doc, m)
+	r.embed(doc, r.outside(m, m.Plan.Before), m.Plan.Declared)
+	var stale error
+	fresh := awsx.Recheck(ctx, func() error {
+		stale = b.unchanged(ctx, t, m)
+		return stale
+	})
+	got, warnings, err := b.service.Overwrite(fresh, t.IDs[0], doc.JSON(), d.Settings)
 	if err != nil {
-		return nil, nil, Refusal(err, t, d)
+		return nil, nil, cmp.Or(stale, Refusal(err, t, d))
 	}
 	if len(warnings) > 0 {
 		c := newCensor(doc)
@@ -83,7 +124,7 @@ func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, p
 			warnings[i] = "API Gateway: " + c.clean(warning)
 		}
 	}
-	return got, warnings, nil
+	return got, append(own, warnings...), nil
 }
 
 // Repair implements driver.Editor.
@@ -96,8 +137,8 @@ func (b *Base) Repair(ctx context.Context, t driver.Target, stored json.RawMessa
 	if err != nil {
 		return stored, err
 	}
-	r := b.rules(api.ID)
-	now, err := b.restore(ctx, t, api.Values, r.repaired(m, api.Values))
+	r := b.rules(api.ID, api.Private)
+	now, err := r.restore(ctx, b.service, t, api.Values, r.repaired(m, api.Values))
 	if err != nil {
 		return stored, err
 	}
@@ -110,15 +151,14 @@ func (b *Base) Leftovers(t driver.Target, stored json.RawMessage) []string {
 	if err != nil || m.Plan == nil {
 		return nil
 	}
-	r := b.rules(t.IDs[0])
+	r := b.rules(t.IDs[0], m.Plan.Private)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Imposed)), func(key string) bool {
 		return !r.setting(key).Deployed || !r.same(key, m.Imposed, m.Plan.Before) || r.same(key, m.Imposed, m.Plan.Declared)
 	})
 }
 
 // restore patches the settings that differ, if any, and checks the result.
-func (b *Base) restore(ctx context.Context, t driver.Target, have, want Values) (Values, error) {
-	r := b.rules(t.IDs[0])
+func (r rules) restore(ctx context.Context, service Service, t driver.Target, have, want Values) (Values, error) {
 	keys := r.differing(have, want)
 	if len(keys) == 0 {
 		return have, nil
@@ -127,7 +167,7 @@ func (b *Base) restore(ctx context.Context, t driver.Target, have, want Values) 
 	for _, key := range keys {
 		from[key], to[key] = have[key], cmp.Or(want[key], r.setting(key).Default)
 	}
-	got, err := b.service.Patch(ctx, t.IDs[0], from, to)
+	got, err := service.Patch(ctx, t.IDs[0], from, to)
 	if err != nil {
 		return nil, err
 	}

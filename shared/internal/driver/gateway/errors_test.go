@@ -44,8 +44,8 @@ func TestAnAPIThatIsUpdatingIsNobodysMistake(t *testing.T) {
 			"a move":       gateway.Moved(err, someAPI, driver.Channel{ID: "prod", Exists: true}, "d1"),
 			"a delete":     gateway.Deleted(err, someAPI, "stage", "prod"),
 		} {
-			if contract.TypeOf(typed) != contract.Unavailable || !strings.Contains(typed.Error(), message) {
-				t.Errorf("%s: got %s (%v), want Unavailable with AWS's text", what, contract.TypeOf(typed), typed)
+			if contract.TypeOf(typed) != contract.Busy || !strings.Contains(typed.Error(), message) {
+				t.Errorf("%s: got %s (%v), want Busy with AWS's text", what, contract.TypeOf(typed), typed)
 			}
 		}
 	}

@@ -40,6 +40,10 @@ type Service interface {
 type API struct {
 	ID, Name string
 	Values   Values
+	// Private says that the API is reached only through VPC endpoints.
+	Private bool
+	// Updating says that AWS is still applying a change, and takes no other.
+	Updating bool
 }
 
 // Base implements the methods of driver.Driver and driver.Editor that are the

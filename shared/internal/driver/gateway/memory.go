@@ -3,6 +3,7 @@ package gateway
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"imprint/shared/contract"
 )
@@ -26,6 +27,10 @@ type plan struct {
 	Before Values `json:"before"`
 	// Declared is what the document will impose. It has "" for a default.
 	Declared Values `json:"declared,omitempty"`
+	Private  bool   `json:"private,omitempty"`
+	// Left is every setting as the import left it. It is set while those that it
+	// lost wait to be restored.
+	Left Values `json:"left,omitempty"`
 }
 
 func recall(stored json.RawMessage) (memory, error) {
@@ -51,6 +56,12 @@ func (r rules) outside(m memory, now Values) Values {
 			outside[key] = m.Outside[key]
 		}
 	}
+	for _, s := range r.settings {
+		// The API may have become private since that value was its own.
+		if _, imposed := m.Imposed[s.Key]; imposed && r.private && s.PrivateDefault != "" && r.cleared(s.Key, outside) {
+			outside[s.Key] = s.PrivateDefault
+		}
+	}
 	return outside
 }
 
@@ -60,7 +71,7 @@ func (r rules) wanted(m memory, got Values) Values {
 	want := r.outside(m, m.Plan.Before)
 	for key, value := range m.Plan.Declared {
 		want[key] = value
-		if !r.cleared(key, got) && !r.cleared(key, want) {
+		if !r.reset(key, got) && !r.cleared(key, want) {
 			want[key] = got[key]
 		}
 	}
@@ -73,6 +84,13 @@ func (r rules) wanted(m memory, got Values) Values {
 	return want
 }
 
+// changedOutside lists the settings that are neither as the plan found them nor
+// as its import would make them.
+func (r rules) changedOutside(m memory, now Values) []string {
+	want := r.wanted(m, nil)
+	return slices.DeleteFunc(r.differing(m.Plan.Before, now), func(key string) bool { return r.same(key, want, now) })
+}
+
 // repaired gives the settings with those put back that the planned import may
 // have cleared. Any other value is the document's or a newer one from outside.
 func (r rules) repaired(m memory, now Values) Values {
@@ -81,10 +99,10 @@ func (r rules) repaired(m memory, now Values) Values {
 	for key := range m.Plan.Before {
 		_, declared := m.Plan.Declared[key]
 		switch {
-		case !r.cleared(key, now) || r.cleared(key, m.Plan.Before):
+		case !r.reset(key, now) || r.reset(key, m.Plan.Before):
 		case !declared:
 			want[key] = outside[key]
-		case !r.cleared(key, m.Plan.Declared):
+		case !r.reset(key, m.Plan.Declared):
 			want[key] = m.Plan.Before[key]
 		}
 	}

@@ -146,6 +146,10 @@ func (r rules) declared(root *tree.Node, outside Values) Values {
 				declared[key] = ""
 			}
 		})
+		// AWS writes its weakest TLS policy into an export without being asked.
+		if s.weaker(declared, outside) {
+			delete(declared, s.Key)
+		}
 	}
 	return declared
 }

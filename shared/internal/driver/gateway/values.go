@@ -20,6 +20,11 @@ type Setting struct {
 	Place Place
 	// Default is the JSON that means the same as no value.
 	Default string
+	// PrivateDefault, if set, is what a private API has in place of Default.
+	PrivateDefault string
+	// Strength is set for a setting that protects the API, and ranks its values.
+	// A document cannot lower the outside one.
+	Strength func(value string) int
 	// Deployed says that a deployment captures the setting.
 	Deployed bool
 	// OutsideWins says that a document counts only where there is no outside value.
@@ -77,9 +82,10 @@ type rules struct {
 	settings []Setting
 	home     Home
 	api      string
+	private  bool
 }
 
-func (b *Base) rules(api string) rules { return rules{b.settings, b.home, api} }
+func (b *Base) rules(api string, private bool) rules { return rules{b.settings, b.home, api, private} }
 
 func (r rules) setting(key string) Setting {
 	for _, s := range r.settings {
@@ -102,6 +108,11 @@ func (r rules) meaning(key, value string) string {
 }
 
 func (r rules) cleared(key string, v Values) bool { return r.meaning(key, v[key]) == "" }
+
+// reset reports whether a setting is as an import that lacks it would leave it.
+func (r rules) reset(key string, v Values) bool {
+	return r.cleared(key, v) || r.private && v[key] == r.setting(key).PrivateDefault
+}
 
 func (r rules) same(key string, a, b Values) bool {
 	return r.meaning(key, a[key]) == r.meaning(key, b[key])

@@ -90,6 +90,13 @@ func TestAutoDeployIsRefusedBeforeAnyWrite(t *testing.T) {
 	}
 }
 
+func TestAQuickCreatedStageGetsAdviceThatWorks(t *testing.T) {
+	r := startWith(t, apigatewayv2.CreateApiInput{Target: new("https://backend.example.com/")})
+	err := r.Driver.Vet(t.Context(), r.Target, r.Stage("$default"), nil, r.Settings)
+	r.Fails(err, contract.Conflict, "quick create", "without a target")
+	r.Equal(strings.Contains(err.Error(), "update-stage"), false)
+}
+
 func TestAFailedDeploymentIsNoVersion(t *testing.T) {
 	r := start(t)
 	d := r.Draft(strings.Replace(spec("", "/a"), `uri: "https://backend.example.com/"`,

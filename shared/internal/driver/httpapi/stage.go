@@ -51,6 +51,10 @@ func refuseAutoDeploy(api string, stage types.Stage, harm string) error {
 	if !aws.ToBool(stage.AutoDeploy) {
 		return nil
 	}
+	if aws.ToBool(stage.ApiGatewayManaged) {
+		return contract.Errorf(contract.Conflict, "stage %s of http-api/%s deploys itself, so %s; quick create made it, "+
+			"and API Gateway lets nobody change such a stage: create the API without a target", aws.ToString(stage.StageName), api, harm)
+	}
 	return contract.Errorf(contract.Conflict, "stage %[2]s of http-api/%[1]s has autoDeploy on, so %[3]s; turn it off with "+
 		"auto_deploy = false in Terraform, or with: aws apigatewayv2 update-stage --api-id %[1]s --stage-name '%[2]s' --no-auto-deploy",
 		api, aws.ToString(stage.StageName), harm)

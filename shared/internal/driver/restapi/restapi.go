@@ -43,7 +43,8 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 	description := driver.Describe(draft.Description, draft.Mark)
 	out, err := d.client.CreateDeployment(ctx, &apigateway.CreateDeploymentInput{RestApiId: &t.IDs[0], Description: &description})
 	if err != nil {
-		return driver.Version{}, nil, gateway.Refusal(awsx.Fail(err, "deploy %s", t.Key()), t, draft)
+		err = service{d.client}.unlessFailed(ctx, t.IDs[0], awsx.Fail(err, "deploy %s", t.Key()))
+		return driver.Version{}, nil, gateway.Refusal(err, t, draft)
 	}
 	return gateway.Deployment(out.Id, &description, out.CreatedDate), nil, nil
 }

@@ -47,7 +47,10 @@ func replacing(pairs ...string) []types.PatchOperation {
 	return operations
 }
 
+// patch changes the API from outside, at a time when it is not UPDATING.
 func (r rig) patch(pairs ...string) {
+	r.Settle()
+	defer r.Settle()
 	simtest.Must(r.client.UpdateRestApi(r.T.Context(), &apigateway.UpdateRestApiInput{RestApiId: r.id, PatchOperations: replacing(pairs...)}))
 }
 

@@ -1,7 +1,10 @@
 package restapi
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
@@ -22,7 +25,27 @@ func (s service) Get(ctx context.Context, id string) (gateway.API, error) {
 	if err != nil {
 		return gateway.API{}, awsx.Fail(err, "read rest-api/%s", id)
 	}
-	return gateway.API{ID: id, Name: aws.ToString(out.Name), Values: values(*out)}, nil
+	endpoint := out.EndpointConfiguration
+	return gateway.API{
+		ID: id, Name: aws.ToString(out.Name), Values: values(*out),
+		Private:  endpoint != nil && slices.Contains(endpoint.Types, types.EndpointTypePrivate),
+		Updating: out.ApiStatus == types.ApiStatusUpdating,
+	}, nil
+}
+
+// unlessFailed ends the wait for an API whose last update failed, which AWS
+// refuses in the same words as one that is still updating. Any other error it
+// returns as it is.
+func (s service) unlessFailed(ctx context.Context, id string, err error) error {
+	if !errors.Is(err, awsx.Updating) {
+		return err
+	}
+	out, unread := s.client.GetRestApi(ctx, &apigateway.GetRestApiInput{RestApiId: &id})
+	if unread != nil || out.ApiStatus != types.ApiStatusFailed {
+		return err
+	}
+	return contract.Errorf(contract.Conflict, "the status of rest-api/%s is FAILED (%.400s): correct its settings, then try again",
+		id, cmp.Or(aws.ToString(out.ApiStatusMessage), "AWS gives no reason"))
 }
 
 func (s service) List(ctx context.Context) lookup.List[gateway.API] {
@@ -48,7 +71,7 @@ func (s service) Overwrite(ctx context.Context, id string, body []byte, how cont
 		Parameters: map[string]string{"basepath": how.ImportBasePath},
 	})
 	if err != nil {
-		return nil, nil, awsx.Fail(err, "import into rest-api/%s", id)
+		return nil, nil, s.unlessFailed(ctx, id, awsx.Fail(err, "import into rest-api/%s", id))
 	}
 	return values(apigateway.GetRestApiOutput(*out)), out.Warnings, nil
 }
@@ -56,7 +79,7 @@ func (s service) Overwrite(ctx context.Context, id string, body []byte, how cont
 func (s service) Patch(ctx context.Context, id string, have, want gateway.Values) (gateway.Values, error) {
 	out, err := s.client.UpdateRestApi(ctx, &apigateway.UpdateRestApiInput{RestApiId: &id, PatchOperations: operations(have, want)})
 	if err != nil {
-		return nil, awsx.Fail(err, "restore the settings of rest-api/%s", id)
+		return nil, s.unlessFailed(ctx, id, awsx.Fail(err, "restore the settings of rest-api/%s", id))
 	}
 	return values(apigateway.GetRestApiOutput(*out)), nil
 }

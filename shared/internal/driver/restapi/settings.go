@@ -37,9 +37,31 @@ var settings = []gateway.Setting{
 	{Key: compression, Place: gateway.Extension("minimum-compression-size"), Deployed: true},
 	{Key: defaultEndpoint, Place: gateway.Endpoint("disableExecuteApiEndpoint"), Deployed: true, Default: "false"},
 	{Key: vpcEndpoints, Place: gateway.Endpoint("vpcEndpointIds"), Deployed: true},
-	{Key: addressType, Place: gateway.Endpoint("ipAddressType"), PatchOnly: true, Default: `"ipv4"`},
-	{Key: securityPolicy, Place: gateway.Extension("security-policy"), Deployed: true, Default: `"TLS_1_0"`},
-	{Key: accessMode, Place: gateway.Extension("endpoint-access-mode"), Deployed: true},
+	{Key: addressType, Place: gateway.Endpoint("ipAddressType"), PatchOnly: true, Default: `"ipv4"`, PrivateDefault: `"dualstack"`},
+	{
+		Key: securityPolicy, Place: gateway.Extension("security-policy"), Deployed: true,
+		Default: `"TLS_1_0"`, PrivateDefault: `"TLS_1_2"`, Strength: policyStrength,
+	},
+	{Key: accessMode, Place: gateway.Extension("endpoint-access-mode"), Deployed: true, Strength: modeStrength},
+}
+
+// policyStrength ranks the legacy policies, the enhanced ones, and above them
+// those that take only TLS 1.3. Their ciphers have no order.
+func policyStrength(policy string) int {
+	enhanced, isEnhanced := strings.CutPrefix(policy, "SecurityPolicy_")
+	switch {
+	case strings.HasPrefix(enhanced, "TLS13_") && !strings.HasPrefix(enhanced, "TLS13_1_2"):
+		return 3
+	case isEnhanced:
+		return 2
+	case policy == string(types.SecurityPolicyTls12):
+		return 1
+	}
+	return 0
+}
+
+func modeStrength(mode string) int {
+	return 1 + slices.Index([]string{"BASIC", "STRICT"}, strings.ToUpper(mode))
 }
 
 // values reads a reply of GetRestApi, or one of the same shape.

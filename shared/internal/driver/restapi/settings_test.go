@@ -97,7 +97,8 @@ func TestSettingsThatAnImportDropsArePatchedInOneCall(t *testing.T) {
 		r.importBare(true)
 		r.Calls()
 		r.Publish(spec("", "/a"))
-		r.Equal(r.Operations(), "GetRestApi PutRestApi UpdateRestApi CreateDeployment")
+		// The import leaves the API UPDATING, so the first patch is turned away.
+		r.Equal(r.Operations(), "GetRestApi PutRestApi UpdateRestApi GetRestApi GetRestApi UpdateRestApi CreateDeployment")
 		r.Equal(r.settings(), want)
 	}
 }
@@ -226,7 +227,7 @@ func TestRepairWritesNothingItNeedNot(t *testing.T) {
 }
 
 func TestAnImportFailsIfAPatchDoesNotHold(t *testing.T) {
-	r := startWith(t, private())
+	r := startWith(t, apigateway.CreateRestApiInput{Policy: aws.String(policy("Outside"))})
 	r.importBare(true)
 	r.Intercept("UpdateRestApi", func(w http.ResponseWriter, request *http.Request) {
 		request.Body = io.NopCloser(bytes.NewReader([]byte(`{"patchOperations":[]}`)))

@@ -84,12 +84,12 @@ func (d *Driver) Move(ctx context.Context, t driver.Target, c driver.Channel, m 
 		err = d.patchStage(ctx, t, c, replace("/canarySettings/deploymentId", m.Version),
 			replace("/canarySettings/percentTraffic", strconv.FormatFloat(m.Percent, 'f', -1, 64)))
 	case c.Incoming != nil:
-		// The canary goes first: AWS may refuse a new deployment while it is there.
+		// The canary goes first, so that a patch which stops half way leaves the stage as before the canary.
 		err = d.patchStage(ctx, t, c, removeCanary, replace("/deploymentId", m.Version))
 	default:
 		err = d.patchStage(ctx, t, c, replace("/deploymentId", m.Version))
 	}
-	return gateway.Moved(err, t, c, m.Version)
+	return service{d.client}.unlessFailed(ctx, t.IDs[0], gateway.Moved(err, t, c, m.Version))
 }
 
 // Stop implements driver.Driver.

@@ -140,7 +140,7 @@ func (a *api) quickCreate(target, key, credentials string, now time.Time) error 
 	if err := integrations.add(a.definition, in); err != nil {
 		return err
 	}
-	a.addStage(stageSettings{Name: defaultName, AutoDeploy: true}, now)
+	a.addStage(stageSettings{Name: defaultName, AutoDeploy: true}, now).Managed = true
 	defer a.autoDeploy(now)
 	return routes.add(a.definition, &route{Key: key, Target: targetPrefix + in.ID})
 }

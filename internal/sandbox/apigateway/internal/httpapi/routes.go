@@ -3,10 +3,13 @@
 package httpapi
 
 import (
+	"bytes"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"imprint/internal/sandbox/apigateway/internal/wire"
+	"imprint/internal/sandbox/sim"
 )
 
 // Store holds every HTTP API. Its caller serialises access.
@@ -39,7 +42,7 @@ func (s *Store) Routes() []wire.Route {
 		route("ImportApi", "PUT /v2/apis", created, s.importAPI, describeImport),
 		route("GetApis", "GET /v2/apis", ok, s.listAPIs),
 		route("GetApi", "GET"+one, ok, wire.On(s.api, (*api).get)),
-		route("ReimportApi", "PUT"+one, created, wire.On(s.api, (*api).load), wire.ImportLimit, describeImport),
+		route("ReimportApi", "PUT"+one, created, wire.On(s.api, (*api).load), wire.ImportLimit, describeImport, describeTags),
 		route("UpdateApi", "PATCH"+one, ok, wire.On(s.api, (*api).update)),
 		route("DeleteApi", "DELETE"+one, gone, wire.On(s.api, s.deleteAPI)),
 		route("DeleteCorsConfiguration", "DELETE"+one+"/cors", gone, wire.On(s.api, (*api).deleteCORS)),
@@ -81,4 +84,14 @@ func (s *Store) Tags(path []string) *wire.Tags {
 		return &a.stages[path[3]].Tags
 	}
 	return nil
+}
+
+// describeTags asks for both verbs of tagging when a reimport sets tags, since
+// AWS does not say which it checks.
+func describeTags(r *wire.Request, call *sim.Call) {
+	if bytes.Contains(r.Body, []byte("x-amazon-apigateway-tag-value")) {
+		tags := wire.ARN(r.Region, "/tags/"+url.QueryEscape(r.ARN()))
+		wire.Need(call, "apigateway:POST", tags)
+		wire.Need(call, "apigateway:PUT", tags)
+	}
 }

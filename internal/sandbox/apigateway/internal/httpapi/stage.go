@@ -13,6 +13,7 @@ type stage struct {
 	CreatedDate     time.Time `json:"createdDate"`
 	LastUpdatedDate time.Time `json:"lastUpdatedDate"`
 	LastDeployment  string    `json:"lastDeploymentStatusMessage,omitempty"`
+	Managed         bool      `json:"apiGatewayManaged,omitempty"`
 
 	api *api
 }
@@ -94,6 +95,9 @@ func (s *Store) stage(r *wire.Request) (*stage, error) {
 func (a *api) listStages(r *wire.Request) (any, error) { return wire.Page(r, a.stages) }
 
 func (st *stage) update(r *wire.Request) (any, error) {
+	if st.Managed {
+		return nil, wire.BadRequest("The stage %s is managed by API Gateway and cannot be modified", st.Name)
+	}
 	wasAutomatic := st.AutoDeploy
 	_, err := wire.Edit(&st.stageSettings, func(next *stageSettings) error {
 		err := st.api.readStage(next, r)

@@ -13,6 +13,8 @@ type api struct {
 	region  string
 	created int64
 	tags    wire.Tags
+	// settles is when the last update ends.
+	settles time.Time
 	// definition is what imports and the resource-by-resource calls edit.
 	*definition
 	deployments map[string]*deployment
@@ -25,7 +27,8 @@ type apiView struct {
 	RootResourceID string    `json:"rootResourceId"`
 	CreatedDate    int64     `json:"createdDate"`
 	APIStatus      string    `json:"apiStatus"`
-	Tags           wire.Tags `json:"tags,omitempty"`
+	StatusMessage  string    `json:"apiStatusMessage,omitempty"`
+	Tags           wire.Tags `json:"tags,omitzero"`
 	Warnings       []string  `json:"warnings,omitempty"`
 }
 
@@ -76,10 +79,14 @@ func (s *Store) createAPI(r *wire.Request) (any, error) {
 }
 
 func (s *Store) listAPIs(r *wire.Request) (any, error) {
-	return wire.PageOf(r, s.apis, (*api).view)
+	return wire.PageOf(r, s.apis, func(a *api) apiView {
+		v := a.view()
+		v.APIStatus, v.StatusMessage = a.status(r.Now)
+		return v
+	})
 }
 
-func (a *api) get(*wire.Request) (any, error) { return a.view(), nil }
+func (a *api) get(r *wire.Request) (any, error) { return a.current(a.view(), r.Now), nil }
 
 func (a *api) update(r *wire.Request) (any, error) {
 	_, err := wire.Patch(r, &a.Settings, (*settings).fields, a.checkSettings)

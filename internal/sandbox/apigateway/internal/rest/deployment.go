@@ -51,6 +51,9 @@ func (a *api) createDeployment(r *wire.Request) (any, error) {
 	if err := r.Decode(&in); err != nil {
 		return nil, err
 	}
+	if status, _ := a.status(r.Now); status != "AVAILABLE" {
+		return nil, errNotDeployable
+	}
 	if err := cmp.Or(wire.CheckDescription(in.Description), a.checkDeployable(), a.checkDeploymentStage(in)); err != nil {
 		return nil, err
 	}

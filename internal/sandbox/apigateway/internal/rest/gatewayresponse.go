@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"strings"
 
 	"imprint/internal/sandbox/apigateway/internal/wire"
 )
@@ -9,7 +10,7 @@ import (
 type gatewayResponse struct {
 	Type       string            `json:"responseType"`
 	StatusCode string            `json:"statusCode,omitempty"`
-	Parameters map[string]string `json:"responseParameters,omitempty"`
+	Parameters map[string]string `json:"responseParameters,omitzero"`
 	Templates  map[string]string `json:"responseTemplates,omitempty"`
 	Default    bool              `json:"defaultResponse"`
 }
@@ -29,12 +30,30 @@ func checkResponseType(kind string) error {
 	return wire.OneOf("responseType", kind, wire.Keys(stockStatus)...)
 }
 
-// responseOf returns the customised response of a type, or a new stock one.
+// responseOf returns the customised response of a type, or a new stock one. A
+// server error's follows DEFAULT_5XX.
 func (d *definition) responseOf(kind string) *gatewayResponse {
-	return cmp.Or(d.GatewayResponses[kind], &gatewayResponse{
-		Type: kind, StatusCode: stockStatus[kind], Default: true,
-		Templates: map[string]string{jsonType: `{"message":$context.error.messageString}`},
-	})
+	if own := d.GatewayResponses[kind]; own != nil {
+		return own
+	}
+	g := &gatewayResponse{}
+	if parent := d.GatewayResponses["DEFAULT_5XX"]; parent != nil && strings.HasPrefix(stockStatus[kind], "5") {
+		g = wire.Clone(parent)
+	}
+	g.Type, g.Default = kind, true
+	return g.filled()
+}
+
+// filled gives what the response lacks its stock value.
+func (g *gatewayResponse) filled() *gatewayResponse {
+	g.StatusCode = cmp.Or(g.StatusCode, stockStatus[g.Type])
+	if g.Parameters == nil {
+		g.Parameters = map[string]string{}
+	}
+	if len(g.Templates) == 0 {
+		g.Templates = map[string]string{jsonType: `{"message":$context.error.messageString}`}
+	}
+	return g
 }
 
 func (d *definition) customise(g *gatewayResponse) error {
@@ -65,7 +84,7 @@ func (a *api) putGatewayResponse(r *wire.Request) (any, error) {
 		return nil, err
 	}
 	g.Type = r.Vars["type"]
-	return g, a.customise(g)
+	return g, a.customise(g.filled())
 }
 
 func (a *api) updateGatewayResponse(g *gatewayResponse, r *wire.Request) (any, error) {

@@ -10,6 +10,7 @@ import (
 const (
 	minTimeout  = 50
 	maxTimeout  = 29000
+	maxStream   = 900000
 	maxTemplate = 300 << 10
 )
 
@@ -28,7 +29,7 @@ type integration struct {
 	TransferMode        string                          `json:"responseTransferMode"`
 	Timeout             int                             `json:"timeoutInMillis"`
 	CacheNamespace      string                          `json:"cacheNamespace"`
-	CacheKeyParameters  []string                        `json:"cacheKeyParameters,omitempty"`
+	CacheKeyParameters  []string                        `json:"cacheKeyParameters"`
 	TLS                 tlsConfig                       `json:"tlsConfig,omitzero"`
 	Responses           map[string]*integrationResponse `json:"integrationResponses,omitempty"`
 }
@@ -52,6 +53,11 @@ func (in *integration) check() error {
 	in.PassthroughBehavior = cmp.Or(in.PassthroughBehavior, "WHEN_NO_MATCH")
 	in.TransferMode = cmp.Or(in.TransferMode, "BUFFERED")
 	in.Timeout = cmp.Or(in.Timeout, maxTimeout)
+	in.CacheKeyParameters = append([]string{}, in.CacheKeyParameters...)
+	longest := maxTimeout
+	if in.TransferMode == "STREAM" {
+		longest = maxStream
+	}
 	if strings.HasPrefix(in.Type, "HTTP") {
 		in.ConnectionType = cmp.Or(in.ConnectionType, "INTERNET")
 	}
@@ -61,7 +67,7 @@ func (in *integration) check() error {
 		wire.CheckCredentials(in.Credentials),
 		wire.OneOf("passthroughBehavior", in.PassthroughBehavior, "WHEN_NO_MATCH", "WHEN_NO_TEMPLATES", "NEVER"),
 		wire.Require(in.ConnectionType != "VPC_LINK" || in.ConnectionID != "", "ConnectionId must be set to vpcLinkId for ConnectionType VPC_LINK"),
-		wire.Require(in.Timeout >= minTimeout && in.Timeout <= maxTimeout, "Timeout should be between %d ms and %d ms", minTimeout, maxTimeout),
+		wire.Require(in.Timeout >= minTimeout && in.Timeout <= longest, "Timeout should be between %d ms and %d ms", minTimeout, longest),
 		checkTemplates(in.Templates),
 	)
 }

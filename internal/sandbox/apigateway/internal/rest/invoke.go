@@ -37,7 +37,7 @@ func (s *Store) Invoke(id, stageName string, r *wire.Request) wire.Reply {
 		return wire.Message(http.StatusForbidden, "Forbidden")
 	}
 	a := s.apis[id]
-	c := a.stages[stageName].newCall(r)
+	c := a.newCall(a.stages[stageName], r)
 	var routes []traffic.Route[*integration]
 	for path, m := range a.deployments[c.deployment].snapshot.methods() {
 		routes = append(routes, traffic.Route[*integration]{Method: m.HTTPMethod, Path: path, Target: m.Integration})
@@ -57,9 +57,9 @@ func (s *Store) Invoke(id, stageName string, r *wire.Request) wire.Reply {
 	return reply
 }
 
-func (st *stage) newCall(r *wire.Request) call {
+func (a *api) newCall(st *stage, r *wire.Request) call {
 	st.settle(r.Now)
-	c := call{Request: r, stage: st, deployment: st.DeploymentID, variables: map[string]string{}}
+	c := call{Request: r, stage: st, deployment: a.serving(st, r.Now), variables: map[string]string{}}
 	maps.Copy(c.variables, st.Variables)
 	if st.Canary != nil && rand.Float64()*100 < st.Canary.Percent {
 		c.canary, c.deployment = true, st.Canary.DeploymentID

@@ -40,8 +40,8 @@ func (s *Store) apiRoutes() []wire.Route {
 		route("CreateRestApi", "POST /restapis", created, s.createAPI, describeCreate, describePolicy, wire.Tagging),
 		route("GetRestApis", "GET /restapis", ok, s.listAPIs),
 		route("GetRestApi", "GET /restapis/{api}", ok, wire.On(s.api, (*api).get)),
-		route("PutRestApi", "PUT /restapis/{api}", ok, s.putAPI, wire.ImportLimit, s.describeImport),
-		route("UpdateRestApi", "PATCH /restapis/{api}", ok, wire.On(s.api, (*api).update), describePolicy),
+		route("PutRestApi", "PUT /restapis/{api}", ok, s.updating(s.putAPI, true), wire.ImportLimit, s.describeImport),
+		route("UpdateRestApi", "PATCH /restapis/{api}", ok, s.updating(wire.On(s.api, (*api).update), false), describePolicy),
 		route("DeleteRestApi", "DELETE /restapis/{api}", accepted, wire.On(s.api, s.deleteAPI), wire.Limited("DeleteRestApi", 30*time.Second, 1)),
 	}
 }

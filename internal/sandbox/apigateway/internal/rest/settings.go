@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"imprint/internal/sandbox/apigateway/internal/wire"
@@ -41,10 +42,10 @@ func (s *settings) private() bool { return s.Endpoint.Types[0] == "PRIVATE" }
 func (s *settings) fields() wire.Fields {
 	return wire.Fields{
 		"/name":                      &s.Name,
-		"/description":               &s.Description,
+		"/description":               s.patchDescription,
 		"/version":                   &s.Version,
 		"/policy":                    &s.Policy,
-		"/binaryMediaTypes":          &s.BinaryMediaTypes,
+		"/binaryMediaTypes":          s.patchBinaryTypes,
 		"/apiKeySource":              &s.APIKeySource,
 		"/minimumCompressionSize":    &s.MinimumCompression,
 		"/disableExecuteApiEndpoint": &s.DisableEndpoint,
@@ -53,11 +54,28 @@ func (s *settings) fields() wire.Fields {
 
 		"/endpointConfiguration/ipAddressType":  &s.Endpoint.IPAddressType,
 		"/endpointConfiguration/vpcEndpointIds": &s.Endpoint.VPCEndpointIDs,
-		"/endpointConfiguration/types": func(op wire.Op) error {
-			s.Endpoint.Types = []string{op.Value}
-			return nil
-		},
+		"/endpointConfiguration/types":          s.patchType,
 	}
+}
+
+func (s *settings) patchDescription(op wire.Op) error {
+	if op.Op == "remove" {
+		op.Op, op.Value = "replace", ""
+	}
+	return wire.Fields{"/description": &s.Description}.Apply(op)
+}
+
+// patchBinaryTypes takes a type only in the path.
+func (s *settings) patchBinaryTypes(op wire.Op) error {
+	if op.Path == "/binaryMediaTypes" {
+		return wire.BadRequest("Invalid patch path %s", op.Path)
+	}
+	return wire.Fields{"/binaryMediaTypes": &s.BinaryMediaTypes}.Apply(op)
+}
+
+func (s *settings) patchType(op wire.Op) error {
+	s.Endpoint.Types = []string{op.Value}
+	return wire.Require(op.Op == "replace", "Invalid patch path '%s' specified for op '%s'", op.Path, op.Op)
 }
 
 // checkSettings fills in the defaults, then checks.
@@ -67,6 +85,7 @@ func (a *api) checkSettings(s *settings) (err error) {
 	}
 	if s.private() {
 		s.Endpoint.IPAddressType = cmp.Or(s.Endpoint.IPAddressType, "dualstack")
+		s.SecurityPolicy = cmp.Or(s.SecurityPolicy, "TLS_1_2")
 	}
 	s.Endpoint.IPAddressType = cmp.Or(s.Endpoint.IPAddressType, "ipv4")
 	s.APIKeySource = cmp.Or(s.APIKeySource, "HEADER")
@@ -81,13 +100,18 @@ func (a *api) checkSettings(s *settings) (err error) {
 		wire.OneOf("apiKeySource", s.APIKeySource, "HEADER", "AUTHORIZER"),
 		wire.OneOf("endpointConfiguration.types", strings.Join(s.Endpoint.Types, ","), "REGIONAL", "EDGE", "PRIVATE"),
 		wire.OneOf("endpointConfiguration.ipAddressType", s.Endpoint.IPAddressType, "ipv4", "dualstack"),
+		wire.Require(!s.private() || s.Endpoint.IPAddressType == "dualstack", "Only dualstack ipAddressType is supported for Private APIs."),
+		wire.Require(s.EndpointAccessMode == "" || strings.HasPrefix(s.SecurityPolicy, "SecurityPolicy_"),
+			"Endpoint access mode is not supported for the security policy %s", s.SecurityPolicy),
 		wire.Require(s.private() || len(s.Endpoint.VPCEndpointIDs) == 0, "VPCEndpoints can only be specified with PRIVATE apis."),
 		wire.Require(size == nil || *size >= 0 && *size <= maxCompression, "Invalid minimum compression size, must be between 0 and %d", maxCompression),
 	)
 }
 
-// storedPolicy is a policy as AWS keeps it: compact, and with the resource
-// shorthand expanded.
+var oneResource = regexp.MustCompile(`"Resource":\[("[^"]*")\]`)
+
+// storedPolicy is a policy as AWS keeps it: compact, with the resource shorthand
+// expanded, and a list of one resource as a string.
 func (a *api) storedPolicy(policy string) (string, error) {
 	if policy == "" {
 		return "", nil
@@ -98,6 +122,7 @@ func (a *api) storedPolicy(policy string) (string, error) {
 		return "", wire.BadRequest("Invalid policy document. Please check the policy syntax and ensure that Principals are valid.")
 	}
 	stored := strings.ReplaceAll(compact.String(), `"execute-api:/`, `"arn:aws:execute-api:`+a.region+":"+sim.Account+":"+a.id+"/")
+	stored = oneResource.ReplaceAllString(stored, `"Resource":$1`)
 	return stored, wire.Require(len(stored) <= maxPolicy, "Policy size exceeds the limit of %d characters", maxPolicy)
 }
 

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"imprint/internal/sandbox/apigateway/internal/wire"
@@ -10,12 +11,21 @@ import (
 // cacheDelay stands for the minutes that AWS takes to make a cache.
 const cacheDelay = 2 * time.Second
 
+// lagVariable names the stage variable that says for how many seconds after a
+// move the stage still serves its earlier deployment, as on AWS it may for a
+// minute or two.
+const lagVariable = "sandboxLagSeconds"
+
 type stage struct {
 	stageSettings
 	CacheStatus     string `json:"cacheClusterStatus"`
 	WebACL          string `json:"webAclArn,omitempty"`
 	CreatedDate     int64  `json:"createdDate"`
 	LastUpdatedDate int64  `json:"lastUpdatedDate"`
+
+	// moved is when DeploymentID became newest, in place of earlier.
+	newest, earlier string
+	moved           time.Time
 
 	cacheReady time.Time
 	// cache is nil while the stage has none.
@@ -84,6 +94,9 @@ func (a *api) addStage(s stageSettings, now time.Time) *stage {
 // leaves what is cached.
 func (st *stage) changed(now time.Time) {
 	st.LastUpdatedDate = now.Unix()
+	if st.newest != st.DeploymentID {
+		st.earlier, st.newest, st.moved = st.newest, st.DeploymentID, now
+	}
 	if !st.CacheEnabled {
 		st.cache = nil
 	} else if st.cache == nil {
@@ -91,6 +104,15 @@ func (st *stage) changed(now time.Time) {
 		st.CacheSize = cmp.Or(st.CacheSize, "0.5")
 	}
 	st.settle(now)
+}
+
+// serving returns the deployment that answers the requests which no canary takes.
+func (a *api) serving(st *stage, now time.Time) string {
+	seconds, _ := strconv.Atoi(st.Variables[lagVariable])
+	if now.Sub(st.moved) < time.Duration(seconds)*time.Second && a.deployments[st.earlier] != nil {
+		return st.earlier
+	}
+	return st.DeploymentID
 }
 
 func (st *stage) settle(now time.Time) {
@@ -117,7 +139,7 @@ func (a *api) createStage(r *wire.Request) (any, error) {
 	if err := r.Decode(&in); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(a.checkNewStage(in.Name), a.checkStage(&in)); err != nil {
+	if err := cmp.Or(a.checkIdle(r.Now), a.checkNewStage(in.Name), a.checkStage(&in)); err != nil {
 		return nil, err
 	}
 	return a.addStage(in, r.Now), nil

@@ -14,7 +14,7 @@ const canaryPath = "/canarySettings"
 // nothing, so those before a refused one stay.
 func (a *api) updateStage(st *stage, r *wire.Request) (any, error) {
 	ops, err := r.Ops()
-	if err != nil {
+	if err := cmp.Or(err, a.checkIdle(r.Now)); err != nil {
 		return nil, err
 	}
 	for _, op := range ops {
@@ -45,8 +45,6 @@ func (s *stageSettings) apply(op wire.Op) error {
 		return s.applyToCanary(op)
 	case top == "/accessLogSettings":
 		return s.applyToAccessLog(op)
-	case top == "/deploymentId" && s.Canary != nil && op.Value != s.DeploymentID:
-		return wire.BadRequest("Non canary deployment not supported on stage %s because Canary is enabled.", s.Name)
 	case fields[top] != nil:
 		return fields.Apply(op)
 	}

@@ -4,11 +4,13 @@ package gatewaytest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/google/go-cmp/cmp"
@@ -118,11 +120,19 @@ func (r *Rig) Inspect(d *driver.Draft) string {
 	return fingerprint
 }
 
+// Settle lets any update of the API end.
+func (r *Rig) Settle() { r.Advance(15 * time.Minute) }
+
 // Import runs Inspect and Import, and stores the memory of each that succeeds.
 func (r *Rig) Import(d driver.Draft) ([]string, error) {
 	r.T.Helper()
+	r.Settle()
 	r.Inspect(&d)
 	next, warnings, err := r.Driver.Import(r.T.Context(), r.Target, d, r.Memory)
+	if _, waits := errors.AsType[driver.NotReady](err); waits {
+		r.Settle()
+		next, _, err = r.Driver.Import(r.T.Context(), r.Target, d, next)
+	}
 	if err == nil {
 		r.Memory = next
 	}
@@ -132,6 +142,7 @@ func (r *Rig) Import(d driver.Draft) ([]string, error) {
 // Repair runs Repair and stores the memory.
 func (r *Rig) Repair() {
 	r.T.Helper()
+	r.Settle()
 	next, err := r.Driver.Repair(r.T.Context(), r.Target, r.Memory)
 	r.OK(err)
 	r.Memory = next
@@ -147,6 +158,7 @@ func (r *Rig) create(d driver.Draft) string {
 	r.T.Helper()
 	_, err := r.Import(d)
 	r.OK(err)
+	r.Settle()
 	v, _, err := r.Driver.Create(r.T.Context(), r.Target, d)
 	r.OK(err)
 	return v.ID

@@ -64,6 +64,9 @@ type attemptError struct {
 func (e *attemptError) Unwrap() error        { return e.error }
 func (e *attemptError) RetryableError() bool { return e.retry }
 
+// RetryAfter is for transient.RetryAfter.
+func (e *attemptError) RetryAfter() time.Duration { return RetryAfter(e.error) }
+
 // judgeAttempts decides on retries from the operation's name, so that a new
 // call site cannot forget to.
 func judgeAttempts(stack *middleware.Stack) error {

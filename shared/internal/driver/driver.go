@@ -4,26 +4,30 @@
 //
 // Every error is a *contract.Error. Busy and Unavailable mean that the engine
 // may try again; any other type means that AWS refused and nothing changed.
-// A driver keeps no state between calls and leaves waiting to the engine.
+// A driver needs no state between calls and leaves waiting to the engine.
 package driver
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/document"
+	"imprint/shared/internal/transient"
 )
 
+// The causes that a caller tells apart in the chain of an Unavailable error.
 var (
-	// ErrUnknownOutcome is in the chain of a write that got no answer, and so
-	// may still take effect.
-	ErrUnknownOutcome = errors.New("the outcome is unknown")
-	// ErrThrottled is in the chain of a call that AWS kept throttling.
-	ErrThrottled = errors.New("throttled")
+	ErrUnknownOutcome = transient.ErrUnknownOutcome
+	ErrThrottled      = transient.ErrThrottled
 )
+
+// NotReady is in the chain of a Busy error from any write, and from Inspect with
+// a draft. The engine waits for it without the lease, counts no failure, and
+// then makes the same call again. It does not import again, since each import
+// starts the wait anew: see Editor. A target that will never be ready is Conflict.
+type NotReady = transient.NotReady
 
 // Driver publishes and releases one kind of target.
 type Driver interface {
@@ -211,7 +215,10 @@ type Move struct {
 	// Canary gives Version that share and leaves the rest where it is. A move
 	// without it takes all traffic and removes any canary in the same write.
 	Canary bool
-	// Instant asks for the quickest move whatever the settings say: a rollback.
+	// Instant asks for the quickest move whatever the settings say: a way back,
+	// or a promotion. Where the channel served Version just before, AWS may undo
+	// the last move instead of making one. The channel then serves Version with
+	// its old Deployment, and has an Undone Failure of the version that it left.
 	Instant     bool
 	Mark        string
 	Description string
@@ -238,6 +245,10 @@ type Founder interface {
 // The engine runs Inspect, Import and Create under one unbroken lease and
 // stores the memory between them. Memory starts as nil; a driver must go on
 // reading every form of it that it ever wrote.
+//
+// Only NotReady breaks that lease. After one from Import or Create, the engine
+// keeps the attempt and the memory that came with the error, lets no other
+// import or Repair of the target come between, and resumes with the same call.
 type Editor interface {
 	// Inspect reads the target's own settings and writes nothing. The
 	// fingerprint covers their outside values, as far as a deployment captures
@@ -246,7 +257,8 @@ type Editor interface {
 	// that Repair needs if the import is interrupted.
 	Inspect(ctx context.Context, t Target, d *Draft, memory json.RawMessage) (fingerprint string, next json.RawMessage, err error)
 	// Import overwrites the definition and leaves the outside settings intact.
-	// It returns AWS's warnings.
+	// It returns AWS's warnings. With NotReady, next and the warnings are valid
+	// too, and a call with that memory imports only if this one did not.
 	Import(ctx context.Context, t Target, d Draft, memory json.RawMessage) (next json.RawMessage, warnings []string, err error)
 	// Repair follows an Import that may have run in part, in whole or not at
 	// all. It restores only the settings that are still cleared.

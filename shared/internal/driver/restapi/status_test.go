@@ -17,7 +17,7 @@ import (
 func (r rig) notReady(err error) {
 	r.T.Helper()
 	r.Fails(err, contract.Busy)
-	if wait, ok := errors.AsType[driver.NotReady](err); !ok || wait.RetryAfter <= 0 {
+	if wait, ok := errors.AsType[driver.NotReady](err); !ok || wait.After <= 0 {
 		r.T.Errorf("%v does not ask for a wait", err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"imprint/internal/blueprint/settings"
-	"imprint/shared/contract"
+	"imprint/internal/kind"
 )
 
 // The table's attributes. Both keys are strings, and there is no index.
@@ -129,10 +129,9 @@ func Describe(place Place, values settings.Values) Stack {
 		if most, err := strconv.Atoi(values.Get(settings.MemoryMB)); err == nil {
 			f.MemoryMB = min(f.MemoryMB, most)
 		}
-		for _, k := range []contract.Kind{contract.RestAPI, contract.HTTPAPI, contract.AppConfig, contract.TrafficPolicy} {
-			if k.Function() == f.ShortName {
-				f.Kinds, f.Queue = append(f.Kinds, string(k)), s.Name(f.ShortName, "uploads")
-			}
+		f.Kinds = kind.Names(func(k kind.Kind) bool { return k.Function == f.ShortName })
+		if f.Kinds != nil {
+			f.Queue = s.Name(f.ShortName, "uploads")
 		}
 		s.Functions = append(s.Functions, f)
 	}

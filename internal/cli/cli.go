@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"imprint/internal/client"
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 )
 
@@ -52,11 +53,7 @@ func (a *app) root() *cobra.Command {
 		Short: "Publish API Gateway, AppConfig and Route 53 versions, and keep the old ones",
 		Long: `Imprint publishes versions of a target and moves its channels between them.
 
-  TARGET                              CHANNEL
-  rest-api/<api>, http-api/<api>      a stage
-  appconfig/<application>/<profile>   an environment
-  traffic-policy/<policy>             a record's DNS name
-
+` + kindsHelp() + `
 Each part is an AWS id or a name. Exit status: 0 done, 1 failed, 2 wrong usage.`,
 		Example: `  imprint demo
   imprint publish rest-api/orders orders.yaml --to prod
@@ -85,6 +82,15 @@ Each part is an AWS id or a name. Exit status: 0 done, 1 failed, 2 wrong usage.`
 	group("Without AWS:", a.validate(), a.demo(), a.sandbox())
 	root.AddCommand(a.printVersion(), a.function(), a.completion())
 	return root
+}
+
+func kindsHelp() string {
+	const row = "  %-35s %s\n"
+	help := fmt.Sprintf(row, "TARGET", "CHANNEL")
+	for _, k := range kind.All {
+		help += fmt.Sprintf(row, k.Form(), k.Channel.About)
+	}
+	return help
 }
 
 // run adapts a command's body, and marks the point after which an error is no

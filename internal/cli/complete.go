@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 )
 
@@ -52,7 +53,10 @@ var files = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 // targets offers the kinds and, once one is typed, the managed targets.
 func (a *app) targets(cmd *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
 	if !strings.Contains(word, "/") {
-		kinds := []string{"rest-api/", "http-api/", "appconfig/", "traffic-policy/"}
+		var kinds []string
+		for _, k := range kind.All {
+			kinds = append(kinds, k.Name+"/")
+		}
 		return offer(kinds, word), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
 	var names []string

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/document"
 )
@@ -107,10 +108,10 @@ func (d *differ) compare(ctx context.Context, args []string) error {
 
 // dryRun lets the function compare, with the guards off: they would refuse the
 // very changes that one most needs to see.
-func (d *differ) dryRun(ctx context.Context, kind contract.Kind, path string) error {
+func (d *differ) dryRun(ctx context.Context, k contract.Kind, path string) error {
 	r := d.file
 	r.Channel, r.DryRun, r.Force = d.sides[0].Channel, true, true
-	if kind == contract.RestAPI || kind == contract.HTTPAPI {
+	if kind.Of(k).Takes("allow_breaking") {
 		r.settings["allow_breaking"] = true
 	}
 	if err := d.attachFile(ctx, r, path); err != nil {

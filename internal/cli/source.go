@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/document"
 )
@@ -20,14 +21,7 @@ const (
 	maxFile = 64 << 20
 )
 
-// documentKind returns the kind of a target's documents. Only AppConfig knows
-// whether a profile holds flags, and Config compares both sorts.
-func documentKind(kind contract.Kind) document.Kind {
-	if kind == contract.AppConfig {
-		return document.Config
-	}
-	return document.Kind(kind)
-}
+func documentKind(k contract.Kind) document.Kind { return document.Kind(kind.Of(k).Document) }
 
 // file is a document as it is sent or checked.
 type file struct {

@@ -7,15 +7,16 @@ import (
 	"fmt"
 	"sync"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 )
 
 func (c *Client) askAll(ctx context.Context, req contract.Request) (json.RawMessage, error) {
-	kinds := []contract.Kind{contract.RestAPI, contract.AppConfig, contract.TrafficPolicy}
-	answers, failures := make([]json.RawMessage, len(kinds)), make([]error, len(kinds))
+	functions := kind.Functions()
+	answers, failures := make([]json.RawMessage, len(functions)), make([]error, len(functions))
 	var wg sync.WaitGroup
-	for i, kind := range kinds {
-		wg.Go(func() { answers[i], failures[i] = c.ask(ctx, kind.Function(), req) })
+	for i, function := range functions {
+		wg.Go(func() { answers[i], failures[i] = c.ask(ctx, function, req) })
 	}
 	wg.Wait()
 	merged, err := Merge(answers...)

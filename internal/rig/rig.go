@@ -11,13 +11,19 @@ import (
 	"testing"
 	"time"
 
+	"imprint/internal/kind"
 	"imprint/internal/sandbox/gateway"
 	"imprint/internal/sandbox/sandboxtest"
 	"imprint/shared/contract"
 )
 
 // Kinds lists every kind of target.
-var Kinds = []contract.Kind{contract.RestAPI, contract.HTTPAPI, contract.AppConfig, contract.TrafficPolicy}
+var Kinds = func() (all []contract.Kind) {
+	for _, k := range kind.All {
+		all = append(all, contract.Kind(k.Name))
+	}
+	return all
+}()
 
 // Service is one target as its AWS service has it. Documents are numbered from
 // 1, and each says its number in a way that Served can read back.
@@ -75,6 +81,8 @@ func Add(t testing.TB, sb *sandboxtest.Sandbox, kind contract.Kind, name string)
 		r.Service, r.Target = newConfig(t, sb, name), r.Target+"/settings"
 	case contract.TrafficPolicy:
 		r.Service = newPolicy(t, sb, name)
+	default:
+		t.Fatalf("the rig has no Service for %s", kind)
 	}
 	r.Prod, r.Staging = r.Channel(0), r.Channel(1)
 	return r

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"imprint/internal/kind"
 )
 
 // Settings is one layer of settings. A nil field leaves the key to the layer
@@ -169,18 +171,6 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// settingKinds lists the keys that only some kinds take.
-var settingKinds = map[string][]Kind{
-	"hosted_zone_id":      {TrafficPolicy},
-	"ttl":                 {TrafficPolicy},
-	"strategy":            {AppConfig},
-	"canary":              {RestAPI},
-	"allow_warnings":      {RestAPI, HTTPAPI},
-	"allow_breaking":      {RestAPI, HTTPAPI},
-	"import_base_path":    {RestAPI, HTTPAPI},
-	"default_integration": {RestAPI, HTTPAPI},
-}
-
 const (
 	maxSettingsBytes = 16 << 10
 	maxMinutes       = 7 * 24 * 60
@@ -188,13 +178,14 @@ const (
 
 // validate checks the values, and that the kind has a use for each. A default
 // value asks for nothing, so every kind takes it. An empty kind takes any key.
-func (s Settings) validate(kind Kind) error {
+func (s Settings) validate(k Kind) error {
 	keys, defaults, size := s.keys(), fieldsOf(Effective()), 0
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		size += unescapedSize(keys[key])
-		kinds, limited := settingKinds[key]
-		if limited && kind != "" && !slices.Contains(kinds, kind) && string(keys[key]) != string(defaults[key]) {
-			return Errorf(InvalidRequest, "settings.%s does not apply to %s targets, only to %v: remove it", key, kind, kinds)
+		kinds := kind.Names(func(other kind.Kind) bool { return other.Takes(key) })
+		forOthers := kinds != nil && k != "" && !kind.Of(k).Takes(key)
+		if forOthers && string(keys[key]) != string(defaults[key]) {
+			return Errorf(InvalidRequest, "settings.%s does not apply to %s targets, only to %v: remove it", key, k, kinds)
 		}
 	}
 	e := Effective(s)
@@ -208,7 +199,7 @@ func (s Settings) validate(kind Kind) error {
 		problem = "settings.keep_days must be from 0 to 36500"
 	case e.TTL < 0 || e.TTL > 1<<31-1:
 		problem = "settings.ttl must be from 0 to 2147483647"
-	case e.HostedZoneID != nil && !madeOf(strings.TrimPrefix(*e.HostedZoneID, "/hostedzone/"), "", 32):
+	case e.HostedZoneID != nil && !kind.MadeOf(strings.TrimPrefix(*e.HostedZoneID, "/hostedzone/"), "", 32):
 		problem = "settings.hosted_zone_id must be a zone's id, such as Z0123456789ABCDEFGHIJ"
 	case e.Strategy != nil && *e.Strategy == "":
 		problem = "settings.strategy must be a strategy's name or id, or \"instant\""

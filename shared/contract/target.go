@@ -1,8 +1,9 @@
 package contract
 
 import (
-	"slices"
 	"strings"
+
+	"imprint/internal/kind"
 )
 
 // Kind is the first part of a target.
@@ -10,32 +11,15 @@ type Kind string
 
 // The kinds of target.
 const (
-	RestAPI       Kind = "rest-api"
-	HTTPAPI       Kind = "http-api"
-	AppConfig     Kind = "appconfig"
-	TrafficPolicy Kind = "traffic-policy"
+	RestAPI       Kind = kind.RestAPI
+	HTTPAPI       Kind = kind.HTTPAPI
+	AppConfig     Kind = kind.AppConfig
+	TrafficPolicy Kind = kind.TrafficPolicy
 )
 
 // Function returns the name, without the stack's prefix, of the function that
 // serves the kind, or "" for an unknown kind.
-func (k Kind) Function() string {
-	switch k {
-	case RestAPI, HTTPAPI:
-		return "apigateway"
-	case AppConfig:
-		return "appconfig"
-	case TrafficPolicy:
-		return "trafficpolicy"
-	}
-	return ""
-}
-
-func (k Kind) parts() int {
-	if k == AppConfig {
-		return 2
-	}
-	return 1
-}
+func (k Kind) Function() string { return kind.Of(k).Function }
 
 // Target is a parsed target. Each part is an AWS id or a name.
 type Target struct {
@@ -43,26 +27,24 @@ type Target struct {
 	Parts []string
 }
 
-const targetForms = "rest-api/<api>, http-api/<api>, appconfig/<application>/<profile> or traffic-policy/<policy>"
-
-// madeOf reports whether s has 1 to most bytes, all letters, digits or extra.
-func madeOf(s, extra string, most int) bool {
-	return s != "" && len(s) <= most && !strings.ContainsFunc(s, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(extra, r)
-	})
+func targetForms() string {
+	var forms []string
+	for _, k := range kind.All {
+		forms = append(forms, k.Form())
+	}
+	last := len(forms) - 1
+	return strings.Join(forms[:last], ", ") + " or " + forms[last]
 }
 
 // IsName reports whether s may be a part of a target, a key or a parameter.
-func IsName(s string) bool {
-	return madeOf(s, "._-", 255) && strings.Trim(s, ".") != ""
-}
+func IsName(s string) bool { return kind.IsName(s) }
 
 // ParseTarget splits a target such as "appconfig/shop/flags".
 func ParseTarget(s string) (Target, error) {
 	parts := strings.Split(s, "/")
 	t := Target{Kind: Kind(parts[0]), Parts: parts[1:]}
-	if t.Kind.Function() == "" || len(t.Parts) != t.Kind.parts() {
-		return Target{}, Errorf(InvalidRequest, "target %.200q is not one of %s", s, targetForms)
+	if k := kind.Of(t.Kind); k.Name == "" || len(t.Parts) != len(k.Parts) {
+		return Target{}, Errorf(InvalidRequest, "target %.200q is not one of %s", s, targetForms())
 	}
 	for _, part := range t.Parts {
 		if !IsName(part) {
@@ -75,34 +57,14 @@ func ParseTarget(s string) (Target, error) {
 
 func (t Target) String() string { return string(t.Kind) + "/" + strings.Join(t.Parts, "/") }
 
-func isDNSName(s string) bool {
-	labels := strings.Split(strings.TrimPrefix(s, "*."), ".")
-	return len(s) <= 253 && !slices.ContainsFunc(labels, func(label string) bool { return !madeOf(label, "_-", 63) })
-}
-
 // ParseChannel checks a channel's name for the kind and returns its usual
 // spelling: DNS names are lower case with no final dot. It also undoes KeyName,
 // but only where the kind has such a channel: a REST stage may be "_default".
 func (k Kind) ParseChannel(name string) (string, error) {
-	if k == HTTPAPI && name == "_default" {
-		name = "$default"
-	}
-	if rest, ok := strings.CutPrefix(name, "_star."); ok && k == TrafficPolicy {
-		name = "*." + rest
-	}
-	var ok bool
-	var want string
-	switch k {
-	case TrafficPolicy:
-		name = strings.ToLower(strings.TrimSuffix(name, "."))
-		ok, want = isDNSName(name), "a DNS name (in Punycode if it is international)"
-	case AppConfig:
-		ok, want = IsName(name), "an environment's id, or a name made of A-Za-z0-9._-"
-	default:
-		ok, want = madeOf(name, "_-", 128) || k == HTTPAPI && name == "$default", "a stage name made of A-Za-z0-9_-"
-	}
+	channel := kind.Of(k).Channel
+	name, ok := channel.Parse(name)
 	if !ok {
-		return "", Errorf(InvalidRequest, "channel %.200q is not %s", name, want)
+		return "", Errorf(InvalidRequest, "channel %.200q is not %s", name, channel.Form)
 	}
 	return name, nil
 }

@@ -3,6 +3,8 @@ package contract
 import (
 	"path"
 	"strings"
+
+	"imprint/internal/kind"
 )
 
 // ContentTypeOf returns the content type for a file name's extension, in any
@@ -31,23 +33,24 @@ func ContentTypeOf(name string) string {
 func ParseUploadKey(key string) (target, channel string, err error) {
 	name, extension := splitExtension(key)
 	parts := strings.Split(name, "/")
-	kind := Kind(parts[0])
-	n := 1 + kind.parts()
+	k := Kind(parts[0])
+	n := 1 + len(kind.Of(k).Parts)
 	if len(parts) == n || len(parts) == n+1 {
 		target = strings.Join(parts[:n], "/")
 	}
 	if _, err := ParseTarget(target); err != nil {
 		return "", "", Errorf(InvalidRequest,
-			"key %.300q names no target: expected <target>.<ext> or <target>/<channel>.<ext>, where <target> is %s", key, targetForms)
+			"key %.300q names no target: expected <target>.<ext> or <target>/<channel>.<ext>, where <target> is %s",
+			key, targetForms())
 	}
 	if len(parts) > n {
-		if channel, err = kind.ParseChannel(parts[n]); err != nil {
+		if channel, err = k.ParseChannel(parts[n]); err != nil {
 			return target, "", Errorf(InvalidRequest, "key %.300q: %w", key, err)
 		}
 	}
 	switch contentType := ContentTypeOf(extension); {
 	case contentType == "application/json", contentType == "application/x-yaml", isTemplate(extension):
-	case contentType != "" && kind == AppConfig:
+	case contentType != "" && kind.Of(k).Freeform:
 	default:
 		return target, channel, Errorf(InvalidRequest,
 			"key %.300q: the extension must be json, yaml or yml, tftpl for a Terraform template, "+

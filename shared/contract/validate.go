@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"imprint/internal/kind"
 )
 
 // commonFields suit every action. Some have nothing to add to one that only
@@ -36,7 +38,7 @@ func (r Request) Normalize() (Request, error) {
 	}
 	if r.Target == "" {
 		if r.Action != Status && r.Action != Prune || r.Channel != "" {
-			return r, Errorf(InvalidRequest, "%s needs a target: %s", r.Action, targetForms)
+			return r, Errorf(InvalidRequest, "%s needs a target: %s", r.Action, targetForms())
 		}
 		return r, r.Settings.validate("")
 	}
@@ -104,13 +106,13 @@ func (r Request) checkValues() error {
 	return Errorf(InvalidRequest, "%s", problem)
 }
 
-func (r Request) checkAction(kind Kind) error {
+func (r Request) checkAction(k Kind) error {
 	s := r.Settings
 	var problem string
 	switch {
 	case r.Action == Publish && count(r.Document != nil, r.DocumentBase64 != nil, r.Source != "", r.Snapshot) != 1:
 		problem = "needs exactly one of document, document_base64, source and snapshot"
-	case r.Snapshot && kind != RestAPI && kind != HTTPAPI:
+	case r.Snapshot && !kind.Of(k).API:
 		problem = "takes snapshot only for an API"
 	case r.Snapshot && (r.ContentType != "" || len(s.Variables) > 0):
 		problem = "with snapshot has no document, so it takes no content_type or variables"

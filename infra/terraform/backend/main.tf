@@ -7,7 +7,8 @@ locals {
     fileexists("${path.module}/../../template.json") ? "${path.module}/../.." : "${path.module}/../../../dist"
   )
   template  = "${local.build_dir}/template.json"
-  functions = { for name in ["apigateway", "appconfig", "trafficpolicy", "domain"] : name => "${local.build_dir}/functions/${name}.zip" }
+  names     = [for key in keys(local.rules) : lower(trimsuffix(key, "CodeKey")) if trimsuffix(key, "CodeKey") != key]
+  functions = { for name in local.names : name => "${local.build_dir}/functions/${name}.zip" }
   missing   = [for file in concat([local.template], values(local.functions)) : file if !fileexists(file)]
 
   lists = {

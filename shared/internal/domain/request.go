@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/internal/trigger"
 )
@@ -111,7 +112,7 @@ func (r *request) checkAttach() (err error) {
 		return err
 	}
 	switch isEdge := r.EndpointType == edge; {
-	case r.api.Kind != contract.RestAPI && r.api.Kind != contract.HTTPAPI:
+	case !kind.Of(r.api.Kind).API:
 		return invalid("target %s is not an API: a domain takes rest-api/<api> or http-api/<api>", r.Target)
 	case !isEdge && r.EndpointType != regional:
 		return invalid("endpoint_type is %.50q: use regional or edge", r.EndpointType)

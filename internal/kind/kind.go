@@ -1,0 +1,95 @@
+// Package kind is the table of the kinds of target. The contract, the functions,
+// the stack, the sandbox and the command line all read it, so it imports none of them.
+package kind
+
+import "slices"
+
+// The kinds' names, with which their targets, upload keys and parameters start.
+const (
+	RestAPI       = "rest-api"
+	HTTPAPI       = "http-api"
+	AppConfig     = "appconfig"
+	TrafficPolicy = "traffic-policy"
+)
+
+// Kind is what can be said of a kind of target without asking AWS.
+type Kind struct {
+	Name string
+	// Function is the short name of the function that serves the kind.
+	Function string
+	// Parts say what each part of a target names.
+	Parts   []string
+	Channel Channel
+	// Document is the document.Kind by which clients check and compare its documents.
+	Document string
+	// Settings are the keys that it takes besides those that every kind does.
+	Settings []string
+	// API says that it is an API of API Gateway, which can be snapshot and given a domain.
+	API bool
+	// Freeform says that its documents may be other than JSON or YAML.
+	Freeform bool
+}
+
+var apiSettings = []string{"allow_warnings", "allow_breaking", "import_base_path", "default_integration"}
+
+// All lists the kinds in the order that people are shown them.
+var All = []Kind{
+	{
+		Name: RestAPI, Function: "apigateway", Parts: []string{"api"}, Channel: restStage,
+		Document: "rest-api", Settings: append([]string{"canary"}, apiSettings...), API: true,
+	},
+	{
+		Name: HTTPAPI, Function: "apigateway", Parts: []string{"api"}, Channel: httpStage,
+		Document: "http-api", Settings: apiSettings, API: true,
+	},
+	{
+		Name: AppConfig, Function: "appconfig", Parts: []string{"application", "profile"}, Channel: environment,
+		// Only AppConfig knows whether a profile holds flags, and "config" compares both sorts.
+		Document: "config", Settings: []string{"strategy"}, Freeform: true,
+	},
+	{
+		Name: TrafficPolicy, Function: "trafficpolicy", Parts: []string{"policy"}, Channel: record,
+		Document: "traffic-policy", Settings: []string{"hosted_zone_id", "ttl"},
+	},
+}
+
+// Of returns the kind with a name, such as a contract.Kind. An unknown one has
+// no Name and no Function.
+func Of[Name ~string](name Name) Kind {
+	if i := slices.IndexFunc(All, func(k Kind) bool { return k.Name == string(name) }); i >= 0 {
+		return All[i]
+	}
+	return Kind{Channel: restStage}
+}
+
+// Names returns the names of the kinds that match.
+func Names(match func(Kind) bool) (names []string) {
+	for _, k := range All {
+		if match(k) {
+			names = append(names, k.Name)
+		}
+	}
+	return names
+}
+
+// Functions returns the short names of the functions that serve a kind, each once.
+func Functions() (names []string) {
+	for _, k := range All {
+		if !slices.Contains(names, k.Function) {
+			names = append(names, k.Function)
+		}
+	}
+	return names
+}
+
+// Form spells a target for people, as in "appconfig/<application>/<profile>".
+func (k Kind) Form() string {
+	form := k.Name
+	for _, part := range k.Parts {
+		form += "/<" + part + ">"
+	}
+	return form
+}
+
+// Takes reports whether key is among the kind's own Settings.
+func (k Kind) Takes(key string) bool { return slices.Contains(k.Settings, key) }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Decode reads a request into the struct that v points to. Unlike
@@ -59,6 +60,13 @@ func describe(t reflect.Type) string {
 func checkNames(data []byte, t reflect.Type, path string) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
+	}
+	if t == reflect.TypeFor[time.Time]() {
+		if json.Unmarshal(data, new(time.Time)) != nil {
+			return Errorf(InvalidRequest, "field %q must be an RFC 3339 time, such as 2030-01-31T17:00:00Z",
+				strings.TrimSuffix(path, "."))
+		}
+		return nil
 	}
 	list := t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct
 	if !list && t.Kind() != reflect.Struct {

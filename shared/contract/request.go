@@ -1,6 +1,9 @@
 package contract
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Action is what a request asks for.
 type Action string
@@ -18,6 +21,10 @@ const (
 	Configure Action = "configure"
 	Prune     Action = "prune"
 	Retire    Action = "retire"
+	Hold      Action = "hold"
+	Unhold    Action = "unhold"
+	Approve   Action = "approve"
+	Reject    Action = "reject"
 	Attach    Action = "attach"
 	Detach    Action = "detach"
 )
@@ -42,10 +49,15 @@ type Request struct {
 	Snapshot bool `json:"snapshot,omitempty"`
 	// ContentType is the document's media type.
 	ContentType string `json:"content_type,omitempty"`
-	// Description is kept with the version or the release.
+	// Description is kept with the version or the release. It is a hold's reason.
 	Description string `json:"description,omitempty"`
 	// Actor is the caller's own word for who is asking.
 	Actor string `json:"actor,omitempty"`
+	// Labels are kept with any write, in the history and in events.
+	Labels Labels `json:"labels,omitempty"`
+	// PromotedFrom is the caller's own word for where a published document was
+	// served before. It is recorded, and satisfies no guard.
+	PromotedFrom *Promotion `json:"promoted_from,omitempty"`
 	// Owner is a token that a publish leaves on its channel or, without one, on
 	// its target. A retire that has another token leaves that alone.
 	Owner string `json:"owner,omitempty"`
@@ -61,6 +73,8 @@ type Request struct {
 	FromChannel string `json:"from_channel,omitempty"`
 	// IfVersion acts only if the channel serves this version.
 	IfVersion *int64 `json:"if_version,omitempty"`
+	// IfRelease acts only if this release is still the channel's newest.
+	IfRelease string `json:"if_release,omitempty"`
 	// RequestID makes a repeat within 7 days return the first success.
 	RequestID string `json:"request_id,omitempty"`
 
@@ -68,6 +82,20 @@ type Request struct {
 	NewVersion bool `json:"new_version,omitempty"`
 	// Force skips the alarm guards.
 	Force bool `json:"force,omitempty"`
+	// Override is a reason to pass a hold or require_live_in. It is recorded.
+	Override string `json:"override,omitempty"`
+	// TakeOver moves a record that another managed policy serves.
+	TakeOver bool `json:"take_over,omitempty"`
+	// Urgent publishes a change to a few of the values that the channel serves,
+	// with no gradual rollout or bake, even while an alarm fires. It passes no
+	// other guard.
+	Urgent bool `json:"urgent,omitempty"`
+	// Step makes promote take one canary step.
+	Step bool `json:"step,omitempty"`
+	// Hold holds the channel after the request, with no gap.
+	Hold bool `json:"hold,omitempty"`
+	// Until is when a hold ends by itself.
+	Until *time.Time `json:"until,omitempty"`
 	// DryRun reports what would happen and changes nothing.
 	DryRun bool `json:"dry_run,omitempty"`
 	// Wait holds the call until the release is final.
@@ -82,13 +110,26 @@ type Request struct {
 	// IncludeExternal lets prune take versions that Imprint did not create.
 	IncludeExternal bool `json:"include_external,omitempty"`
 
-	// Limit is the most versions, and the most releases, on a page of history.
+	// Since keeps to the history in which something has happened since then.
+	Since *time.Time `json:"since,omitempty"`
+	// Limit is the most rows in each list of a page of history or prune, and the
+	// most targets on a page of status.
 	Limit int `json:"limit,omitempty"`
 	// Cursor is the next_cursor of the page before.
 	Cursor string `json:"cursor,omitempty"`
 
 	// TF is added by Terraform's aws_lambda_invocation in CRUD scope.
 	TF *Terraform `json:"tf,omitempty"`
+}
+
+// Promotion names the channel, in any account and region, that a document was
+// taken from.
+type Promotion struct {
+	Account   string `json:"account,omitempty"`
+	Region    string `json:"region,omitempty"`
+	Channel   string `json:"channel"`
+	Version   int64  `json:"version"`
+	ReleaseID string `json:"release_id,omitempty"`
 }
 
 // Terraform is the key that aws_lambda_invocation adds in CRUD scope.

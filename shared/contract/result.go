@@ -1,16 +1,15 @@
 package contract
 
-import (
-	"encoding/json"
-	"time"
-)
+import "encoding/json"
 
 // State says how far a request has come.
 type State string
 
-// Queued, RollingOut and Baking are finished in the background; the rest are
+// AwaitingApproval, Queued, RollingOut and Baking are pending; the rest are
 // final. Skipped answers a Terraform call that must do nothing.
 const (
+	AwaitingApproval State = "awaiting_approval"
+
 	Queued     State = "queued"
 	RollingOut State = "rolling_out"
 	Baking     State = "baking"
@@ -24,8 +23,10 @@ const (
 	Skipped    State = "skipped"
 )
 
-// Pending reports whether work goes on in the background.
-func (s State) Pending() bool { return s == Queued || s == RollingOut || s == Baking }
+// Pending reports whether the request has yet to reach its final state.
+func (s State) Pending() bool {
+	return s == AwaitingApproval || s == Queued || s == RollingOut || s == Baking
+}
 
 // Field is a result field that only some kinds have. It is left out for the
 // other kinds, and is null while Value is empty.
@@ -60,7 +61,7 @@ type KindFields struct {
 	TrafficPolicyVersion Field[int64]  `json:"traffic_policy_version,omitzero"`
 }
 
-// Result answers publish, release, rollback, promote and abort.
+// Result answers publish, release, rollback, promote, abort, approve and reject.
 type Result struct {
 	Target  string `json:"target"`
 	Version *int64 `json:"version"`
@@ -77,6 +78,15 @@ type Result struct {
 	PreviousVersion *int64   `json:"previous_version"`
 	Reason          *string  `json:"reason"`
 	Warnings        []string `json:"warnings"`
+	// Moved says that this request changed what the channel serves, or is on its
+	// way to. In a dry run it says that the request would.
+	Moved bool `json:"moved"`
+	// Repeat says that the request_id was seen before, so this call did nothing
+	// and the other fields describe the first request.
+	Repeat bool `json:"repeat"`
+	// ServingVersion is what the channel serves now, outside any canary or
+	// gradual deployment.
+	ServingVersion *int64 `json:"serving_version"`
 	// Changes is present in a dry run. It compares the version with what the
 	// channel serves or, without a channel, with the latest version.
 	Changes []Change `json:"changes,omitzero"`
@@ -94,126 +104,6 @@ type Change struct {
 	Detail string `json:"detail"`
 	// Breaking marks an API change that can break existing clients.
 	Breaking bool `json:"breaking"`
-}
-
-// StatusResult answers status.
-type StatusResult struct {
-	Targets  []TargetStatus  `json:"targets"`
-	Channels []ChannelStatus `json:"channels"`
-	// Refused lists background requests, such as uploads, that were refused
-	// and that no later success has replaced.
-	Refused  []Refusal `json:"refused"`
-	Warnings []string  `json:"warnings"`
-}
-
-// TargetStatus is what status says of a target as a whole.
-type TargetStatus struct {
-	Target string `json:"target"`
-	// ID is the target spelt with AWS ids.
-	ID            string `json:"id"`
-	LatestVersion *int64 `json:"latest_version"`
-	// Pending counts the accepted requests that are not final yet.
-	Pending int     `json:"pending"`
-	Drift   []Drift `json:"drift"`
-}
-
-// ChannelStatus is what a channel serves, as read from AWS.
-type ChannelStatus struct {
-	Target  string `json:"target"`
-	Channel string `json:"channel"`
-	Version *int64 `json:"version"`
-	KindFields
-	// State is that of the release under way, or else of the last request.
-	State     State   `json:"state"`
-	Reason    *string `json:"reason"`
-	ReleaseID *string `json:"release_id"`
-	// RollbackVersion is where a rollback would go.
-	RollbackVersion *int64 `json:"rollback_version"`
-	// Managed is false for a channel that no request has named.
-	Managed bool     `json:"managed"`
-	Rollout *Rollout `json:"rollout"`
-	// Drift includes the target's own.
-	Drift []Drift `json:"drift"`
-}
-
-// Rollout is the progress of a pending release.
-type Rollout struct {
-	Version int64   `json:"version"`
-	Percent float64 `json:"percent"`
-	// Until is when the canary step or the bake ends, if Imprint times it.
-	Until *time.Time `json:"until"`
-	// AwaitsPromote says that only promote or abort ends this step.
-	AwaitsPromote bool `json:"awaits_promote"`
-}
-
-// Drift is one way in which AWS, the parameters and the history disagree.
-type Drift struct {
-	Type    DriftType `json:"type"`
-	Message string    `json:"message"`
-}
-
-// DriftType classifies a Drift.
-type DriftType string
-
-// The types of drift.
-const (
-	ChannelMoved    DriftType = "channel_moved"
-	ChannelMoving   DriftType = "channel_moving"
-	ChannelDeleted  DriftType = "channel_deleted"
-	ChannelFailed   DriftType = "channel_failed"
-	VersionDeleted  DriftType = "version_deleted"
-	SettingsChanged DriftType = "settings_changed"
-	StaleParameter  DriftType = "stale_parameter"
-	TargetDeleted   DriftType = "target_deleted"
-	TargetRecreated DriftType = "target_recreated"
-)
-
-// Refusal is a background request that Imprint would not carry out.
-type Refusal struct {
-	Target    *string   `json:"target"`
-	Channel   *string   `json:"channel"`
-	ErrorType ErrorType `json:"error_type"`
-	Reason    string    `json:"reason"`
-	Actor     *string   `json:"actor"`
-	At        time.Time `json:"at"`
-}
-
-// HistoryResult answers history, newest first.
-type HistoryResult struct {
-	Target     string        `json:"target"`
-	Versions   []VersionInfo `json:"versions"`
-	Releases   []ReleaseInfo `json:"releases"`
-	NextCursor *string       `json:"next_cursor"`
-}
-
-// VersionInfo describes one version.
-type VersionInfo struct {
-	Version int64 `json:"version"`
-	KindFields
-	Digest *string `json:"digest"`
-	// SourceDigest is null if Imprint does not have the version's source.
-	SourceDigest *string `json:"source_digest"`
-	// CreatedAt is when Imprint first saw the version, if AWS keeps no time.
-	CreatedAt   time.Time `json:"created_at"`
-	Description *string   `json:"description"`
-	// Origin is imprint or external.
-	Origin string `json:"origin"`
-	// Pruned says that AWS no longer has the version.
-	Pruned bool `json:"pruned"`
-}
-
-// ReleaseInfo describes one move of a channel, or one refused request.
-type ReleaseInfo struct {
-	ReleaseID       string    `json:"release_id"`
-	Action          Action    `json:"action"`
-	Channel         *string   `json:"channel"`
-	Version         *int64    `json:"version"`
-	PreviousVersion *int64    `json:"previous_version"`
-	State           State     `json:"state"`
-	Reason          *string   `json:"reason"`
-	Description     *string   `json:"description"`
-	Actor           *string   `json:"actor"`
-	At              time.Time `json:"at"`
 }
 
 // ShowResult answers show.
@@ -236,14 +126,31 @@ type ConfigureResult struct {
 	Target   string            `json:"target"`
 	Channel  *string           `json:"channel"`
 	Settings EffectiveSettings `json:"settings"`
+	// Sources says which layer each setting comes from.
+	Sources  map[string]Layer `json:"sources"`
+	Warnings []string         `json:"warnings"`
+}
+
+// HoldResult answers hold and unhold.
+type HoldResult struct {
+	Target  *string `json:"target"`
+	Channel *string `json:"channel"`
+	// Changed is false if the same hold was in force, or there was none to lift.
+	Changed bool `json:"changed"`
+	// Hold is what covers the target and channel now. After an unhold that can
+	// be a wider hold.
+	Hold     *HoldInfo `json:"hold"`
+	DryRun   bool      `json:"dry_run"`
+	Warnings []string  `json:"warnings"`
 }
 
 // PruneResult answers prune.
 type PruneResult struct {
-	Deleted  []PruneEntry `json:"deleted"`
-	Kept     []PruneEntry `json:"kept"`
-	DryRun   bool         `json:"dry_run"`
-	Warnings []string     `json:"warnings"`
+	Deleted    []PruneEntry `json:"deleted"`
+	Kept       []PruneEntry `json:"kept"`
+	DryRun     bool         `json:"dry_run"`
+	Warnings   []string     `json:"warnings"`
+	NextCursor *string      `json:"next_cursor"`
 }
 
 // PruneEntry says why a version went or stayed.
@@ -264,18 +171,3 @@ type RetireResult struct {
 	DeletedVersions int      `json:"deleted_versions"`
 	Warnings        []string `json:"warnings"`
 }
-
-// The detail-type of the event that carries a request, and of those that
-// Imprint sends from EventSource.
-const (
-	EventSource = "imprint"
-
-	EventRequest           = "Imprint Request"
-	EventVersionCreated    = "Imprint Version Created"
-	EventReleaseLive       = "Imprint Release Live"
-	EventReleaseFailed     = "Imprint Release Failed"
-	EventReleaseRolledBack = "Imprint Release Rolled Back"
-	EventRequestRefused    = "Imprint Request Refused"
-	EventVersionsPruned    = "Imprint Versions Pruned"
-	EventDriftDetected     = "Imprint Drift Detected"
-)

@@ -53,7 +53,8 @@ func TestTheSchemasMatchTheTypesAndTheSamples(t *testing.T) {
 		schema        []byte
 	}{
 		{"request.schema.json", "request-*.json", schemaOf(t, &contract.Request{}, contract.Publish, contract.Release, contract.Rollback,
-			contract.Promote, contract.Abort, contract.Status, contract.History, contract.Show, contract.Configure, contract.Prune, contract.Retire)},
+			contract.Promote, contract.Abort, contract.Status, contract.History, contract.Show, contract.Configure, contract.Prune, contract.Retire,
+			contract.Hold, contract.Unhold, contract.Approve, contract.Reject)},
 		{"domain-request.schema.json", "domain-*.json", schemaOf(t, &contract.DomainRequest{}, contract.Attach, contract.Status, contract.Detach)},
 	} {
 		path := "../../docs/" + c.file

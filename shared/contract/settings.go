@@ -3,11 +3,8 @@ package contract
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-
-	"imprint/internal/kind"
 )
 
 // Settings is one layer of settings. A nil field leaves the key to the layer
@@ -25,7 +22,7 @@ type Settings struct {
 	HostedZoneID *string `json:"hosted_zone_id,omitzero"`
 	// TTL is the TTL of a record that Imprint creates.
 	TTL *int64 `json:"ttl,omitzero"`
-	// Variables fill ${name} in a document at publish.
+	// Variables fill ${name} in a document. A channel's are laid over the target's.
 	Variables Variables `json:"variables,omitzero"`
 	// Strategy is an AppConfig deployment strategy, by name or id.
 	Strategy *string `json:"strategy,omitzero"`
@@ -44,6 +41,13 @@ type Settings struct {
 	// DefaultIntegration is a Lambda function's ARN or an HTTP(S) base URL: the
 	// proxy integration of every operation that has none.
 	DefaultIntegration *string `json:"default_integration,omitzero"`
+	// RequireApproval makes each release wait for approve. Only configure takes it.
+	RequireApproval *bool `json:"require_approval,omitzero"`
+	// RequireLiveIn names the channel in which a source must have ended live
+	// before it is released here. Only configure takes it.
+	RequireLiveIn *string `json:"require_live_in,omitzero"`
+	// ConfirmMinutes is how long a release waits for promote before it is undone.
+	ConfirmMinutes *int `json:"confirm_minutes,omitzero"`
 
 	// Remove lists the keys that are null in JSON, which configure removes.
 	Remove []string `json:"-"`
@@ -100,6 +104,9 @@ type EffectiveSettings struct {
 	AllowBreaking      bool         `json:"allow_breaking"`
 	ImportBasePath     string       `json:"import_base_path"`
 	DefaultIntegration *string      `json:"default_integration"`
+	RequireApproval    bool         `json:"require_approval"`
+	RequireLiveIn      *string      `json:"require_live_in"`
+	ConfirmMinutes     int          `json:"confirm_minutes"`
 }
 
 // Effective applies layers, lowest first, to the defaults.
@@ -117,7 +124,51 @@ func Effective(layers ...Settings) EffectiveSettings {
 		BakeMinutes:   or(s.BakeMinutes, 0),
 		AllowWarnings: or(s.AllowWarnings, false), AllowBreaking: or(s.AllowBreaking, true),
 		ImportBasePath: or(s.ImportBasePath, "ignore"), DefaultIntegration: s.DefaultIntegration,
+		RequireApproval: or(s.RequireApproval, false), RequireLiveIn: s.RequireLiveIn,
+		ConfirmMinutes: or(s.ConfirmMinutes, 0),
 	}
+}
+
+// LayerVariables returns the variables that fill a document for a channel. The
+// channel's are laid over the target's. A request's, if it has any, replace the
+// target's and are laid over the channel's.
+func LayerVariables(target, channel, request Variables) Variables {
+	if target == nil && channel == nil && request == nil {
+		return nil
+	}
+	layered := Variables{}
+	if request == nil {
+		maps.Copy(layered, target)
+	}
+	maps.Copy(layered, channel)
+	maps.Copy(layered, request)
+	return layered
+}
+
+// Layer is where a setting's value comes from.
+type Layer string
+
+// The layers, lowest first.
+const (
+	DefaultLayer Layer = "default"
+	StackLayer   Layer = "stack"
+	TargetLayer  Layer = "target"
+	ChannelLayer Layer = "channel"
+)
+
+// Sources returns, for every key, the highest layer that has it.
+func Sources(stack, target, channel Settings) map[string]Layer {
+	sources := map[string]Layer{}
+	mark := func(layer Layer, keys map[string]json.RawMessage) {
+		for key := range keys {
+			sources[key] = layer
+		}
+	}
+	mark(DefaultLayer, fieldsOf(Effective()))
+	mark(StackLayer, stack.keys())
+	mark(TargetLayer, target.keys())
+	mark(ChannelLayer, channel.keys())
+	return sources
 }
 
 func or[T any](value *T, fallback T) T {
@@ -167,84 +218,6 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 		if string(keys[key]) == "null" {
 			s.Remove = append(s.Remove, key)
 		}
-	}
-	return nil
-}
-
-const (
-	maxSettingsBytes = 16 << 10
-	maxMinutes       = 7 * 24 * 60
-)
-
-// validate checks the values, and that the kind has a use for each. A default
-// value asks for nothing, so every kind takes it. An empty kind takes any key.
-func (s Settings) validate(k Kind) error {
-	keys, defaults, size := s.keys(), fieldsOf(Effective()), 0
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		size += unescapedSize(keys[key])
-		kinds := kind.Names(func(other kind.Kind) bool { return other.Takes(key) })
-		forOthers := kinds != nil && k != "" && !kind.Of(k).Takes(key)
-		if forOthers && string(keys[key]) != string(defaults[key]) {
-			return Errorf(InvalidRequest, "settings.%s does not apply to %s targets, only to %v: remove it", key, k, kinds)
-		}
-	}
-	e := Effective(s)
-	var problem string
-	switch {
-	case size > maxSettingsBytes:
-		problem = "settings take more than 16 KB: move long variables into the document"
-	case e.Keep < 0:
-		problem = "settings.keep must not be negative"
-	case e.KeepDays < 0 || e.KeepDays > 36500:
-		problem = "settings.keep_days must be from 0 to 36500"
-	case e.TTL < 0 || e.TTL > 1<<31-1:
-		problem = "settings.ttl must be from 0 to 2147483647"
-	case e.HostedZoneID != nil && !kind.MadeOf(strings.TrimPrefix(*e.HostedZoneID, "/hostedzone/"), "", 32):
-		problem = "settings.hosted_zone_id must be a zone's id, such as Z0123456789ABCDEFGHIJ"
-	case e.Strategy != nil && *e.Strategy == "":
-		problem = "settings.strategy must be a strategy's name or id, or \"instant\""
-	case e.BakeMinutes < 0 || e.BakeMinutes > maxMinutes:
-		problem = "settings.bake_minutes must be from 0 to 10080"
-	case len(e.Alarms) > 100 || slices.ContainsFunc(e.Alarms, func(a string) bool { return a == "" || len(a) > 255 }):
-		problem = "settings.alarms takes up to 100 alarm names of 1 to 255 characters"
-	case !slices.Contains([]string{"ignore", "prepend", "split"}, e.ImportBasePath):
-		problem = "settings.import_base_path must be ignore, prepend or split"
-	case e.DefaultIntegration != nil && !isBackend(*e.DefaultIntegration):
-		problem = "settings.default_integration must be a Lambda function's ARN (arn:aws:lambda:<region>:<account>:function:<name>), " +
-			"or an http:// or https:// URL with no query"
-	default:
-		return validateCanary(e.Canary)
-	}
-	return Errorf(InvalidRequest, "%s", problem)
-}
-
-// unescapedSize counts <, > and & as one byte each, though encoding/json spells
-// them with six.
-func unescapedSize(value json.RawMessage) int {
-	return len(strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(value)))
-}
-
-// isBackend allows the placeholders that API Gateway itself fills.
-func isBackend(text string) bool {
-	const (
-		function = `arn:(aws[a-z-]*|\$\{AWS::Partition\}):lambda:([a-z0-9-]+|\$\{AWS::Region\}):(\d{12}|\$\{AWS::AccountId\}):function:` +
-			`([\w.:-]|\$LATEST|\$\{stageVariables\.\w+\})+`
-		part = `([^\s/?#${}]|\$\{(stageVariables\.|AWS::)\w+\})`
-	)
-	matched, _ := regexp.MatchString(`^(`+function+`|https?://`+part+`(/|`+part+`)*)$`, text) // The pattern is valid.
-	return matched && len(text) <= 2048
-}
-
-func validateCanary(steps []CanaryStep) error {
-	var last float64
-	for i, step := range steps {
-		if step.Percent <= last || step.Percent > 100 {
-			return Errorf(InvalidRequest, "settings.canary[%d].percent must be above %g and at most 100", i, last)
-		}
-		if step.Minutes != nil && (*step.Minutes < 0 || *step.Minutes > maxMinutes) {
-			return Errorf(InvalidRequest, "settings.canary[%d].minutes must be from 0 to 10080, or absent to wait for promote", i)
-		}
-		last = step.Percent
 	}
 	return nil
 }

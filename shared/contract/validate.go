@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"imprint/internal/kind"
 )
@@ -13,34 +14,45 @@ import (
 // reads, or that always finishes before it answers.
 const commonFields = "action target actor request_id dry_run wait tf "
 
+const (
+	// steeringFields suit every action on a channel's release.
+	steeringFields = "channel description labels if_version if_release "
+	// releasingFields suit the actions that start a release of their own choice.
+	releasingFields = steeringFields + "settings force override take_over hold until "
+)
+
 // actionFields lists what else each action takes. Anything more is refused, so
 // that no field is silently ignored.
 var actionFields = map[Action]string{
-	Publish:   "channel document document_base64 source snapshot content_type description settings if_version new_version force owner",
-	Release:   "channel version from_channel description settings if_version force",
-	Rollback:  "channel description settings if_version force",
-	Promote:   "channel description if_version force",
-	Abort:     "channel description if_version",
-	Status:    "channel",
-	History:   "channel limit cursor",
+	Publish: releasingFields +
+		"document document_base64 source snapshot content_type new_version owner urgent promoted_from",
+	Release:   releasingFields + "version from_channel",
+	Rollback:  steeringFields + "settings force hold until",
+	Promote:   steeringFields + "force step",
+	Abort:     steeringFields + "hold until",
+	Approve:   steeringFields + "force override",
+	Reject:    steeringFields,
+	Hold:      "channel description labels until",
+	Unhold:    "channel description labels",
+	Status:    "channel limit cursor",
+	History:   "channel since limit cursor",
 	Show:      "channel version unfilled",
-	Configure: "channel settings",
-	Prune:     "settings include_external",
-	Retire:    "channel purge if_last description owner",
+	Configure: "channel settings description labels",
+	Prune:     "settings include_external labels limit cursor",
+	Retire:    "channel purge if_last description owner labels",
 }
 
 // Normalize checks the request and returns it with the default action and the
-// usual spelling of its channels.
+// usual spelling of its channels. A hold without a target keeps its channel as
+// given, since each kind spells it in its own way.
 func (r Request) Normalize() (Request, error) {
 	r.Action = cmp.Or(r.Action, Publish)
-	if err := cmp.Or(r.TF.Validate(), r.checkFields(), r.checkValues()); err != nil {
+	err := cmp.Or(r.TF.Validate(), r.checkFields(), r.checkValues(), r.Labels.validate(), r.checkStoredOnly())
+	if err != nil {
 		return r, err
 	}
 	if r.Target == "" {
-		if r.Action != Status && r.Action != Prune || r.Channel != "" {
-			return r, Errorf(InvalidRequest, "%s needs a target: %s", r.Action, targetForms())
-		}
-		return r, r.Settings.validate("")
+		return r, cmp.Or(r.checkWithoutTarget(), r.Settings.validate(""))
 	}
 	target, err := ParseTarget(r.Target)
 	if err != nil {
@@ -54,7 +66,43 @@ func (r Request) Normalize() (Request, error) {
 			return r, err
 		}
 	}
-	return r, cmp.Or(r.checkAction(target.Kind), r.Settings.validate(target.Kind))
+	if r.Settings.RequireLiveIn != nil {
+		channel, err := target.Kind.ParseChannel(*r.Settings.RequireLiveIn)
+		if err != nil {
+			return r, Errorf(InvalidRequest, "settings.require_live_in: %w", err)
+		}
+		r.Settings.RequireLiveIn = &channel
+	}
+	return r, cmp.Or(r.checkAction(target.Kind), r.checkGuards(target.Kind), r.Settings.validate(target.Kind))
+}
+
+// CheckTime refuses a hold that would be over before it began.
+func (r Request) CheckTime(now time.Time) error {
+	if r.Until == nil || r.Until.After(now) {
+		return nil
+	}
+	return Errorf(InvalidRequest, "until is %s, which is in the past: it is now %s",
+		r.Until.Format(time.RFC3339), now.UTC().Format(time.RFC3339))
+}
+
+func (r Request) checkWithoutTarget() error {
+	switch {
+	case r.Action == Hold, r.Action == Unhold:
+		if r.Channel != "" && !isChannelOfAnyKind(r.Channel) {
+			return Errorf(InvalidRequest, "channel %.200q is not the name of a stage, an environment or a record", r.Channel)
+		}
+		return nil
+	case r.Channel == "" && slices.Contains([]Action{Status, History, Prune}, r.Action):
+		return nil
+	}
+	return Errorf(InvalidRequest, "%s needs a target: %s", r.Action, targetForms())
+}
+
+func isChannelOfAnyKind(name string) bool {
+	return slices.ContainsFunc(kind.All, func(k kind.Kind) bool {
+		_, ok := k.Channel.Parse(name)
+		return ok
+	})
 }
 
 func (r Request) checkFields() error {
@@ -86,6 +134,14 @@ func (r Request) checkValues() error {
 	switch {
 	case len([]rune(r.Description)) > 1024:
 		problem = "description is longer than 1024 characters"
+	case len([]rune(r.Override)) > 1024:
+		problem = "override is longer than 1024 characters"
+	case r.Override != "" && strings.TrimSpace(r.Override) == "":
+		problem = "override must give a reason"
+	case len(r.IfRelease) > 256:
+		problem = "if_release is longer than 256 bytes"
+	case r.PromotedFrom != nil && !r.PromotedFrom.valid():
+		problem = "promoted_from needs a channel and a version, and takes up to 1024 bytes in all"
 	case len(r.Owner) > 256:
 		problem = "owner is longer than 256 bytes"
 	case len(r.Actor) > 256:
@@ -116,7 +172,7 @@ func (r Request) checkAction(k Kind) error {
 		problem = "takes snapshot only for an API"
 	case r.Snapshot && (r.ContentType != "" || len(s.Variables) > 0):
 		problem = "with snapshot has no document, so it takes no content_type or variables"
-	case r.Channel == "" && slices.Contains([]Action{Release, Rollback, Promote, Abort}, r.Action):
+	case r.Channel == "" && slices.Contains([]Action{Release, Rollback, Promote, Abort, Approve, Reject}, r.Action):
 		problem = "needs a channel"
 	case r.Channel == "" && r.IfVersion != nil:
 		problem = "needs a channel for if_version"
@@ -124,12 +180,51 @@ func (r Request) checkAction(k Kind) error {
 		problem = "needs exactly one of version and from_channel"
 	case r.Action == Show && r.Version != nil && r.Channel != "":
 		problem = "takes a version or a channel, not both"
-	case r.Action == Configure && r.Channel != "" && (s.Prune != nil || s.Keep != nil || s.KeepDays != nil || s.Variables != nil):
-		problem = "keeps prune, keep, keep_days and variables per target: send them without a channel"
+	case r.Action == Configure && r.Channel != "" && (s.Prune != nil || s.Keep != nil || s.KeepDays != nil):
+		problem = "keeps prune, keep and keep_days per target: send them without a channel"
+	case r.Action == Status && (r.Limit != 0 || r.Cursor != ""):
+		problem = "takes limit and cursor only without a target"
 	default:
 		return nil
 	}
 	return Errorf(InvalidRequest, "%s %s", r.Action, problem)
+}
+
+// checkGuards checks the fields that set, pass or answer a guard.
+func (r Request) checkGuards(k Kind) error {
+	concernsChannel := r.Hold || r.Override != "" || r.TakeOver || r.IfRelease != ""
+	liveIn := r.Settings.RequireLiveIn
+	var problem string
+	switch {
+	case concernsChannel && r.Channel == "":
+		problem = "needs a channel for hold, override, take_over and if_release"
+	case r.Until != nil && !r.Hold && r.Action != Hold:
+		problem = "takes until only with hold"
+	case r.TakeOver && k != TrafficPolicy:
+		problem = "takes take_over only for a traffic policy"
+	case r.Step && !k.HasSetting("canary"):
+		problem = "takes step only for a REST API, since no other kind has a canary"
+	case r.Urgent && kind.Of(k).API:
+		problem = "takes urgent only for configuration and traffic policies: roll an API back instead"
+	case r.Urgent && r.IfVersion == nil:
+		problem = "with urgent needs if_version: the version that it changes"
+	case liveIn != nil && *liveIn == r.Channel:
+		problem = "cannot make a channel wait for itself: require_live_in must name another"
+	default:
+		return nil
+	}
+	return Errorf(InvalidRequest, "%s %s", r.Action, problem)
+}
+
+func (r Request) checkStoredOnly() error {
+	if key := r.Settings.storedOnly(); key != "" && r.Action != Configure {
+		return Errorf(InvalidRequest, "settings.%s can only be stored: send it with configure", key)
+	}
+	return nil
+}
+
+func (p Promotion) valid() bool {
+	return p.Channel != "" && p.Version > 0 && len(p.Account+p.Region+p.Channel+p.ReleaseID) <= 1024
 }
 
 func count(conditions ...bool) int {

@@ -17,7 +17,7 @@ type Reader struct{ client *cloudwatch.Client }
 // New returns a Reader.
 func New(cfg aws.Config) *Reader { return &Reader{client: cloudwatch.NewFromConfig(cfg)} }
 
-// Firing says, for each metric or composite alarm named, whether it is in
+// Firing says, for each metric, composite or log alarm named, whether it is in
 // ALARM. An alarm that does not exist has no entry.
 func (r *Reader) Firing(ctx context.Context, names []string) (map[string]bool, error) {
 	firing := map[string]bool{}
@@ -25,7 +25,8 @@ func (r *Reader) Firing(ctx context.Context, names []string) (map[string]bool, e
 		return firing, nil
 	}
 	pages := cloudwatch.NewDescribeAlarmsPaginator(r.client, &cloudwatch.DescribeAlarmsInput{
-		AlarmNames: names, AlarmTypes: []types.AlarmType{types.AlarmTypeMetricAlarm, types.AlarmTypeCompositeAlarm},
+		AlarmNames: names,
+		AlarmTypes: []types.AlarmType{types.AlarmTypeMetricAlarm, types.AlarmTypeCompositeAlarm, types.AlarmTypeLogAlarm},
 	})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
@@ -33,6 +34,9 @@ func (r *Reader) Firing(ctx context.Context, names []string) (map[string]bool, e
 			return nil, awsx.Fail(err, "read the alarms")
 		}
 		for _, a := range page.MetricAlarms {
+			firing[aws.ToString(a.AlarmName)] = a.StateValue == types.StateValueAlarm
+		}
+		for _, a := range page.LogAlarms {
 			firing[aws.ToString(a.AlarmName)] = a.StateValue == types.StateValueAlarm
 		}
 		for _, a := range page.CompositeAlarms {

@@ -1,6 +1,7 @@
 package appconfig
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"slices"
@@ -20,6 +21,8 @@ type version struct {
 	Description            string `json:",omitempty"`
 	VersionLabel           string `json:",omitempty"`
 	content                []byte
+	// sent is the content of flags as it came, before it was stamped.
+	sent []byte
 }
 
 func (v *version) rank() int { return -v.VersionNumber }
@@ -57,7 +60,8 @@ func (v *version) validate() error {
 }
 
 // createVersion gives the number after the highest that survives, so deleting
-// the newest version frees its number.
+// the newest version frees its number. Flags equal to the latest version's make
+// no new one; that AWS does so whatever the description is the stricter guess.
 func (s *Service) createVersion(r *request) (any, error) {
 	p, latest := r.profile, 0
 	if len(p.versions) > 0 {
@@ -77,7 +81,11 @@ func (s *Service) createVersion(r *request) (any, error) {
 		return nil, conflict("Expected latest version %s does not match actual latest version %d", sent, latest)
 	}
 	if p.Type == flagsType {
+		if latest > 0 && bytes.Equal(p.versions[len(p.versions)-1].sent, r.body) {
+			return p.versions[len(p.versions)-1], nil
+		}
 		var err error
+		v.sent = r.body
 		if v.content, err = acceptFlags(v, r.now); err != nil {
 			return nil, err
 		}

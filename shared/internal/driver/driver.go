@@ -4,7 +4,8 @@
 //
 // Every error is a *contract.Error. Busy and Unavailable mean that the engine
 // may try again; any other type means that AWS refused and nothing changed.
-// A driver needs no state between calls and leaves waiting to the engine.
+// A driver needs no state between calls, is safe for concurrent use, and leaves
+// waiting to the engine.
 package driver
 
 import (
@@ -46,7 +47,9 @@ type Driver interface {
 	Parameter(id string) string
 
 	// Create makes a version that carries the draft's mark and moves no
-	// traffic. It sends at most one create that AWS may have carried out.
+	// traffic. It sends at most one create that AWS may have carried out. AWS may
+	// answer with an equal version that it already has, which then comes back
+	// with its own mark, or none, in place of the draft's.
 	Create(ctx context.Context, t Target, d Draft) (Version, []string, error)
 	// Versions lists every version that exists, oldest first. Versions that
 	// AWS failed to build are left out.
@@ -75,7 +78,8 @@ type Driver interface {
 	Vet(ctx context.Context, t Target, c Channel, doc *document.Checked, s contract.EffectiveSettings) error
 	// Move starts to point the channel, as Channel just returned it, at a
 	// version, creating the channel if it does not exist. The engine reads the
-	// channel back to learn the outcome. Busy means that AWS is occupied.
+	// channel back to learn the outcome, unless Channel.After tells it. Busy
+	// means that AWS is occupied.
 	Move(ctx context.Context, t Target, c Channel, m Move) error
 	// Stop undoes c.Incoming, which is Stoppable.
 	Stop(ctx context.Context, t Target, c Channel) error
@@ -175,9 +179,38 @@ type Channel struct {
 	// Busy says why no move can start now, other than Incoming: another
 	// profile's deployment, or a record that is being deleted.
 	Busy string
+	// Blocker is set if the reason for Busy is another target's move.
+	Blocker *Blocker
+	// Immediate says that a Move which returns nil is complete: see After.
+	Immediate bool
+	// Cached says that the channel may cache responses: see Flusher.
+	Cached bool
 	// Handle is the driver's own, from Channel to Inspect, Vet, Move, Stop and
 	// DeleteChannel.
 	Handle any
+}
+
+// After returns an Immediate channel as a successful Move has left it. That
+// saves a read, which could also be stale.
+func (c Channel) After(m Move) Channel {
+	if m.Canary {
+		c.Incoming = &Incoming{Version: m.Version, Percent: m.Percent, Canary: true, Stoppable: true}
+	} else {
+		c.Serving, c.Incoming = m.Version, nil
+	}
+	return c
+}
+
+// Blocker is another target's move that occupies a shared channel. To stop it,
+// read the channel for that target and call Stop.
+type Blocker struct {
+	// Target has ids and names, and no Detail.
+	Target Target
+	// Deployment is AWS's number for the move.
+	Deployment string
+	// Mark is the Move's mark. It is empty if Imprint did not start the move.
+	Mark      string
+	Stoppable bool
 }
 
 // Incoming is a move that AWS has begun and not finished: a canary, an
@@ -225,10 +258,30 @@ type Move struct {
 	Settings    contract.EffectiveSettings
 }
 
-// Flusher is a Driver whose channels may cache responses.
+// FlushAgainAfter is how long a moved stage may still serve its earlier version
+// somewhere, and so fill its cache with it again.
+const FlushAgainAfter = 2 * time.Minute
+
+// Flusher is a Driver whose channels may cache responses. The engine flushes a
+// Cached channel after a move, and once more FlushAgainAfter later.
 type Flusher interface {
 	// Flush empties the channel's cache. It makes no call if there is none.
 	Flush(ctx context.Context, t Target, c Channel) error
+}
+
+// Historian is a Driver whose service remembers what its channels served.
+type Historian interface {
+	// ServedBefore lists up to limit versions that the channel served before
+	// c.Serving, whoever moved it: newest first, each once, without c.Serving and
+	// without moves that were undone. A version may have been deleted since, and
+	// its id reissued, which AWS does not tell.
+	ServedBefore(ctx context.Context, t Target, c Channel, limit int) ([]string, error)
+}
+
+// Warner is a Driver under which something can override what a channel serves.
+type Warner interface {
+	// Warn returns the warnings for a release to the channel. It cannot fail.
+	Warn(ctx context.Context, t Target, c Channel) []string
 }
 
 // Founder is a Driver that creates its target on the first publish.

@@ -23,7 +23,11 @@ type Driver struct {
 	indexes sync.Map
 }
 
-var _ driver.Driver = (*Driver)(nil)
+var _ interface {
+	driver.Driver
+	driver.Historian
+	driver.Warner
+} = (*Driver)(nil)
 
 // New returns a driver. The configuration comes from awsx.
 func New(cfg aws.Config, st stack.Config) *Driver {

@@ -92,6 +92,19 @@ func TestProfileMustBeHosted(t *testing.T) {
 	simtest.Must(s.DeleteConfigurationProfile(s.ctx, &sdk.DeleteConfigurationProfileInput{ApplicationId: &s.target.IDs[0], ConfigurationProfileId: id}))
 }
 
+func TestEqualFlagsComeBackAsTheVersionThatHasThem(t *testing.T) {
+	s := newShop(t, flagsType)
+	create := func(n int, mark string) driver.Version {
+		v, _, err := s.d.Create(s.ctx, s.target, driver.Draft{Document: simtest.Must(s.check(s.Document(n))), Mark: mark})
+		drivertest.Equal(t, "create", err, nil)
+		return v
+	}
+	first := create(1, "first")
+	drivertest.Equal(t, "equal to the latest", create(1, "second"), first)
+	create(2, "third")
+	drivertest.Equal(t, "equal to an earlier one", create(1, "fourth"), driver.Version{ID: "3", Number: 3, Mark: "fourth"})
+}
+
 func TestContentAsAWSGetsIt(t *testing.T) {
 	for _, c := range []struct{ profileType, name, data, contentType, prefix string }{
 		{freeformType, "a.yaml", "# why\r\nlimit:   5\r\n", "yaml", "# why\r\nlimit:   5\r\n"},

@@ -105,15 +105,16 @@ func (d *Driver) take(ctx context.Context, t driver.Target, r *reading, item typ
 	// A summary lacks the mark and the event log, and may lack the profile.
 	var full *appconfig.GetDeploymentOutput
 	profileID := aws.ToString(item.ConfigurationProfileId)
-	if profileID == "" || profileID == t.IDs[1] && !r.seen && !is(item.State, complete) {
+	newestUnfinished := profileID == t.IDs[1] && !r.seen && !is(item.State, complete)
+	if profileID == "" || newestUnfinished || underWay(item.State) {
 		if full, err = d.deployment(ctx, t, r.ID, item.DeploymentNumber); err != nil {
 			return false, err
 		}
 		profileID, item.State = aws.ToString(full.ConfigurationProfileId), full.State
 	}
 	if profileID != t.IDs[1] {
-		if !is(item.State, complete, rolledBack, reverted) {
-			r.Busy = fmt.Sprintf("deployment %d, of profile %s, is under way", item.DeploymentNumber, aws.ToString(item.ConfigurationName))
+		if underWay(item.State) {
+			r.blocked(t, full)
 		}
 		return false, nil
 	}
@@ -138,6 +139,25 @@ func (d *Driver) take(ctx context.Context, t driver.Target, r *reading, item typ
 		r.unfinished(full, id)
 	}
 	return done, nil
+}
+
+// blocked describes another profile's deployment, which is under way.
+func (r *reading) blocked(t driver.Target, full *appconfig.GetDeploymentOutput) {
+	_, mark := driver.ParseDescription(aws.ToString(full.Description))
+	other := driver.Target{
+		Kind:  t.Kind,
+		IDs:   []string{t.IDs[0], aws.ToString(full.ConfigurationProfileId)},
+		Names: []string{t.Names[0], aws.ToString(full.ConfigurationName)},
+	}
+	r.Blocker = &driver.Blocker{
+		Target: other, Deployment: fmt.Sprint(full.DeploymentNumber), Mark: mark, Stoppable: is(full.State, deploying, baking),
+	}
+	starter := "by Imprint"
+	if mark == "" {
+		starter = "outside Imprint"
+	}
+	r.Busy = fmt.Sprintf("deployment %d of %s, started %s, is under way",
+		full.DeploymentNumber, contract.Target{Kind: t.Kind, Parts: other.Names}, starter)
 }
 
 // unfinished describes the profile's newest deployment, which is not complete.
@@ -183,6 +203,8 @@ const (
 	rolledBack  = types.DeploymentStateRolledBack
 	reverted    = types.DeploymentStateReverted
 )
+
+func underWay(state types.DeploymentState) bool { return !is(state, complete, rolledBack, reverted) }
 
 // is ignores case and underscores, because AppConfig does not always spell a
 // value as its enum does.

@@ -78,14 +78,47 @@ func TestProfilesShareAnEnvironment(t *testing.T) {
 		other.release(other.publish(n), "instant")
 	}
 	other.release("1", twoSteps)
-	s.shows("behind pages of another's deployments", driver.Channel{Serving: "1", Busy: "deployment 27, of profile other, is under way"})
-	drivertest.WantError(t, s.move("1", "instant"), contract.Busy, s.env)
-	drivertest.Equal(t, "stop", other.d.Stop(s.ctx, other.target, other.channel()), nil)
+	const busy = "deployment 27 of appconfig/shop/other, started by Imprint, is under way"
+	s.shows("behind pages of another's deployments", driver.Channel{Serving: "1", Busy: busy,
+		Blocker: &driver.Blocker{Target: other.target, Deployment: "27", Mark: "to1", Stoppable: true}})
+	drivertest.WantError(t, s.move("1", "instant"), contract.Busy, s.env, busy)
+	blocking := s.channel().Blocker.Target
+	theirs := simtest.Must(s.d.Channel(s.ctx, blocking, s.env, contract.Effective()))
+	drivertest.Equal(t, "stop", s.d.Stop(s.ctx, blocking, theirs), nil)
 	s.shows("after another's rollback", driver.Channel{Serving: "1"})
 
 	s.refuse("StartDeployment", http.StatusConflict, "ConflictException", "Deployment number 28 already exists")
 	drivertest.WantError(t, s.move("1", "instant"), contract.Busy)
 	drivertest.Equal(t, "a number that only the other profile serves", other.d.Delete(s.ctx, other.target, "1", false), nil)
+}
+
+func TestABlockerFromOutsideHasNoMark(t *testing.T) {
+	s := newShop(t, freeformType)
+	other := s.sibling()
+	simtest.Must(s.StartDeployment(s.ctx, &sdk.StartDeploymentInput{
+		ApplicationId: &s.target.IDs[0], EnvironmentId: new(s.channel().ID), ConfigurationProfileId: &other.target.IDs[1],
+		ConfigurationVersion: new(other.publish(1)), DeploymentStrategyId: new(twoSteps),
+	}))
+	s.shows("blocked", driver.Channel{
+		Busy:    "deployment 1 of appconfig/shop/other, started outside Imprint, is under way",
+		Blocker: &driver.Blocker{Target: other.target, Deployment: "1", Stoppable: true},
+	})
+}
+
+func TestARunningExperimentIsAWarning(t *testing.T) {
+	s := newShop(t, flagsType)
+	warnings := func() string { return strings.Join(s.d.(driver.Warner).Warn(s.ctx, s.target, s.channel()), "; ") }
+	app, off := &s.target.IDs[0], &types.TreatmentInput{FlagValue: &types.FlagValue{}}
+	id := simtest.Must(s.CreateExperimentDefinition(s.ctx, &sdk.CreateExperimentDefinitionInput{
+		ApplicationIdentifier: app, ConfigurationProfileIdentifier: &s.target.IDs[1], EnvironmentIdentifier: new(s.channel().ID),
+		Name: new("bigger sale"), FlagKey: new("sale"), AudienceRule: new("(exists $user)"),
+		Control: off, Treatments: []types.TreatmentInput{*off},
+	})).Id
+	drivertest.Equal(t, "while idle", warnings(), "")
+	simtest.Must(s.StartExperimentRun(s.ctx, &sdk.StartExperimentRunInput{ApplicationIdentifier: app, ExperimentDefinitionIdentifier: id}))
+	drivertest.Equal(t, "while running", strings.HasPrefix(warnings(), `experiment "bigger sale" overrides flag sale`), true)
+	s.refuse("ListExperimentDefinitions", http.StatusForbidden, "AccessDeniedException", "no")
+	drivertest.Equal(t, "where AWS will not say", warnings(), "")
 }
 
 func TestAlarmRollback(t *testing.T) {

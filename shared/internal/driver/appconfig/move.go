@@ -62,7 +62,9 @@ func (d *Driver) Move(ctx context.Context, t driver.Target, c driver.Channel, m 
 	})
 	switch {
 	case awsx.Is(err, "ConflictException"):
-		return contract.Errorf(contract.Busy, "environment %s of %s has another deployment under way; try again when it ends", c.Name, t.Key())
+		now, _ := d.read(ctx, t, types.Environment{Id: &c.ID, Name: &c.Name}) // It only adds to the message.
+		return contract.Errorf(contract.Busy, "environment %s of %s is busy: %s; try again when it ends",
+			c.Name, t.Key(), cmp.Or(now.Busy, "another deployment is under way"))
 	case refusesDocument(err):
 		return contract.Errorf(contract.InvalidDocument, "a validator or an extension refused version %s of %s: the reason may quote the document, so get it with "+
 			"aws appconfig validate-configuration --application-id %s --configuration-profile-id %s --configuration-version %[1]s, or in CloudTrail under StartDeployment",

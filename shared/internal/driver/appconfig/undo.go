@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/appconfig"
 	"github.com/aws/aws-sdk-go-v2/service/appconfig/types"
 
@@ -34,32 +33,21 @@ func (d *Driver) revert(ctx context.Context, t driver.Target, c driver.Channel, 
 	if h.served == 0 || h.incoming != 0 || c.Serving == version || promotion {
 		return false, nil
 	}
-	earlier, err := d.servedBefore(ctx, t, c.ID, h.served)
-	if err != nil || !slices.Equal(earlier, []string{version}) {
-		return false, err
-	}
-	return d.undo(ctx, t, c, h.served)
-}
-
-// servedBefore returns the ids that the completed deployment before the given
-// one can stand for. It returns none if either is an experiment's, which is
-// AppConfig's own to undo.
-func (d *Driver) servedBefore(ctx context.Context, t driver.Target, env string, number int32) ([]string, error) {
-	for item, err := range d.deployments(ctx, t, env) {
-		switch {
-		case err != nil:
-			return nil, err
-		case item.DeploymentNumber > number || !is(item.State, complete):
-		case item.ConfigurationProfileId == nil:
-			return nil, nil
-		case aws.ToString(item.ConfigurationProfileId) != t.IDs[1]:
-		case is(item.Type, types.DeploymentTypeManaged):
-			return nil, nil
-		case item.DeploymentNumber < number:
-			return d.meanings(ctx, t, item.ConfigurationVersion)
+	for item, err := range d.completed(ctx, t, c) {
+		// An experiment's deployment is AppConfig's own to undo.
+		if err != nil || is(item.Type, types.DeploymentTypeManaged) {
+			return false, err
 		}
+		if item.DeploymentNumber == h.served {
+			continue
+		}
+		earlier, err := d.meanings(ctx, t, item.ConfigurationVersion)
+		if err != nil || !slices.Equal(earlier, []string{version}) {
+			return false, err
+		}
+		return d.undo(ctx, t, c, h.served)
 	}
-	return nil, nil
+	return false, nil
 }
 
 // undo stops a deployment, or reverts it if it is complete, and reports whether

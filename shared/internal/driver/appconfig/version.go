@@ -44,6 +44,8 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 		ApplicationId: &t.IDs[0], ConfigurationProfileId: &t.IDs[1], Content: append([]byte{}, body...), ContentType: &contentType, Description: description,
 	})
 	switch {
+	case err == nil && p.flags:
+		return d.confirm(ctx, t, version(out.VersionNumber, cmp.Or(out.Description, description))), nil, nil
 	case err == nil:
 		return version(out.VersionNumber, description), nil, nil
 	case awsx.Is(err, "ConflictException"):
@@ -59,6 +61,15 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 		err = awsx.Fail(err, "create a version of %s", t.Key())
 	}
 	return driver.Version{}, nil, err
+}
+
+// confirm reads a version of flags back, because AppConfig may answer a create
+// with its latest version if that is equal. If the read fails, the reply stands.
+func (d *Driver) confirm(ctx context.Context, t driver.Target, replied driver.Version) driver.Version {
+	if stored, err := d.Version(ctx, t, replied.ID); err == nil {
+		return stored
+	}
+	return replied
 }
 
 // list lists every version, or with a label those that match it.

@@ -43,6 +43,28 @@ func movesChannels(f *fixture) {
 	Equal(f.t, "after moving back", after, c)
 }
 
+func remembersMoves(f *fixture) {
+	historian, ok := f.d.(driver.Historian)
+	if !ok {
+		f.t.Skip("not a Historian")
+	}
+	name := f.newChannel()
+	before := func(limit int) []string {
+		return must[[]string](f)(historian.ServedBefore(f.ctx, f.target, f.channel(name), limit))
+	}
+	Equal(f.t, "before any move", before(5), nil)
+	one, two, three, four := f.publish(1), f.publish(2), f.publish(3), f.publish(4)
+	for _, v := range []driver.Version{one, three, two, two, three, four} {
+		f.release(name, v)
+	}
+	back := f.moveTo(three)
+	back.Instant = true
+	f.ok(f.move(name, back))
+	f.settled(name)
+	Equal(f.t, "served before", before(5), []string{two.ID, one.ID})
+	Equal(f.t, "served just before", before(1), []string{two.ID})
+}
+
 func refusesDeletedVersion(f *fixture) {
 	name := f.newChannel()
 	gone, kept := f.publish(1), f.publish(2)

@@ -76,6 +76,7 @@ func Run(t *testing.T, account Account, h Harness) {
 		{"makes no more calls as versions pile up", keepsCallsConstant},
 		{"reports a missing channel", reportsMissingChannel},
 		{"moves one channel at a time", movesChannels},
+		{"remembers what a channel served", remembersMoves},
 		{"refuses a move to a deleted version", refusesDeletedVersion},
 		{"protects a served version", protectsServedVersion},
 		{"stops a gradual move", stopsGradualMove},

@@ -59,7 +59,11 @@ func WantError(t *testing.T, err error, want contract.ErrorType, words ...string
 // target's Detail are the driver's own, and do not count.
 func Equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(driver.Channel{}, "Handle", "Instance", "Zone", "Deployment"), cmpopts.IgnoreFields(driver.Target{}, "Detail")); diff != "" {
+	incidental := cmp.Options{
+		cmpopts.IgnoreFields(driver.Channel{}, "Handle", "Instance", "Zone", "Deployment", "Immediate"),
+		cmpopts.IgnoreFields(driver.Target{}, "Detail"),
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), incidental); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -198,8 +202,17 @@ func (f *fixture) moveTo(v driver.Version) driver.Move {
 	return driver.Move{Version: v.ID, Percent: 100, Mark: "move" + v.Mark, Description: "a move", Settings: f.settings}
 }
 
+// move also checks that an Immediate channel is then as After says.
 func (f *fixture) move(name string, m driver.Move) error {
-	return f.patiently(func() error { return f.d.Move(f.ctx, f.target, f.channel(name), m) })
+	var before driver.Channel
+	err := f.patiently(func() error {
+		before = f.channel(name)
+		return f.d.Move(f.ctx, f.target, before, m)
+	})
+	if err == nil && before.Immediate {
+		Equal(f.t, "channel straight after a move", f.channel(name), before.After(m))
+	}
+	return err
 }
 
 // settled returns the channel once nothing is under way on it.

@@ -99,5 +99,10 @@ func OldestFirst(versions []driver.Version) []driver.Version {
 	return versions
 }
 
-// Instance tells a stage from a later one of its name, as only its date can.
-func Instance(created *time.Time) string { return aws.ToTime(created).UTC().Format(time.RFC3339) }
+// Stage describes a stage that exists. Only its date tells it from a later one of its name.
+func Stage(name string, created *time.Time, deployment *string) driver.Channel {
+	return driver.Channel{
+		ID: name, Name: name, Exists: true, Immediate: true,
+		Instance: aws.ToTime(created).UTC().Format(time.RFC3339), Serving: aws.ToString(deployment),
+	}
+}

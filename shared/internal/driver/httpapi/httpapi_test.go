@@ -45,7 +45,7 @@ func TestAMoveChangesOnlyTheDeployment(t *testing.T) {
 	r.createStage("$default", false)
 	empty := r.Stage("$default")
 	empty.Handle = nil
-	r.Equal(empty, driver.Channel{ID: "$default", Name: "$default", Exists: true})
+	r.Equal(empty, driver.Channel{ID: "$default", Name: "$default", Exists: true, Immediate: true})
 	r.Equal(len(simtest.Must(r.Driver.Channels(t.Context(), r.Target))), 0)
 
 	r.Release(*r.id, "$default", spec("", "/old"), false)

@@ -39,10 +39,11 @@ func (all stages) named(name string) types.Stage {
 }
 
 func (all stages) channel(name string) driver.Channel {
-	c := driver.Channel{ID: name, Name: name, Handle: all}
+	c := driver.Channel{ID: name, Name: name}
 	if stage := all.named(name); stage.StageName != nil {
-		c.Exists, c.Instance, c.Serving = true, gateway.Instance(stage.CreatedDate), aws.ToString(stage.DeploymentId)
+		c = gateway.Stage(name, stage.CreatedDate, stage.DeploymentId)
 	}
+	c.Handle = all
 	return c
 }
 

@@ -150,7 +150,7 @@ func TestCanary(t *testing.T) {
 	}
 
 	inOneWrite(driver.Move{Version: two, Canary: true, Percent: 12.5})
-	want := driver.Channel{ID: "prod", Name: "prod", Exists: true, Serving: one,
+	want := driver.Channel{ID: "prod", Name: "prod", Exists: true, Immediate: true, Serving: one,
 		Incoming: &driver.Incoming{Version: two, Percent: 12.5, Canary: true, Stoppable: true}}
 	r.Equal(r.Stage("prod"), want)
 	r.Equal(simtest.Must(r.Driver.Channels(t.Context(), r.Target)), []driver.Channel{want})

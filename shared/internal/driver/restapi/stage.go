@@ -16,23 +16,19 @@ import (
 	"imprint/shared/internal/driver/gateway"
 )
 
-// cached is the Handle of a stage whose cache may hold responses.
-type cached struct{}
-
 var removeCanary = types.PatchOperation{Op: types.OpRemove, Path: aws.String("/canarySettings")}
 
 func channel(stage types.Stage) driver.Channel {
 	name := aws.ToString(stage.StageName)
-	c := driver.Channel{ID: name, Name: name, Exists: true, Instance: gateway.Instance(stage.CreatedDate), Serving: aws.ToString(stage.DeploymentId)}
+	c := gateway.Stage(name, stage.CreatedDate, stage.DeploymentId)
 	if canary := stage.CanarySettings; canary != nil {
 		c.Incoming = &driver.Incoming{
 			Version: cmp.Or(aws.ToString(canary.DeploymentId), c.Serving), Percent: canary.PercentTraffic, Canary: true, Stoppable: true,
 		}
 	}
-	if status := stage.CacheClusterStatus; stage.CacheClusterEnabled &&
-		status != types.CacheClusterStatusCreateInProgress && status != types.CacheClusterStatusNotAvailable {
-		c.Handle = cached{}
-	}
+	status := stage.CacheClusterStatus
+	c.Cached = stage.CacheClusterEnabled &&
+		status != types.CacheClusterStatusCreateInProgress && status != types.CacheClusterStatusNotAvailable
 	return c
 }
 
@@ -97,7 +93,8 @@ func (d *Driver) Stop(ctx context.Context, t driver.Target, c driver.Channel) er
 	if c.Incoming == nil {
 		return nil
 	}
-	return awsx.Fail(d.patchStage(ctx, t, c, removeCanary), "remove the canary of stage %s of %s", c.ID, t.Key())
+	err := awsx.Fail(d.patchStage(ctx, t, c, removeCanary), "remove the canary of stage %s of %s", c.ID, t.Key())
+	return service{d.client}.unlessFailed(ctx, t.IDs[0], err)
 }
 
 func (d *Driver) patchStage(ctx context.Context, t driver.Target, c driver.Channel, operations ...types.PatchOperation) error {
@@ -117,7 +114,7 @@ func (d *Driver) DeleteChannel(ctx context.Context, t driver.Target, c driver.Ch
 
 // Flush implements driver.Flusher.
 func (d *Driver) Flush(ctx context.Context, t driver.Target, c driver.Channel) error {
-	if _, ok := c.Handle.(cached); !ok {
+	if !c.Cached {
 		return nil
 	}
 	_, err := d.client.FlushStageCache(ctx, &apigateway.FlushStageCacheInput{RestApiId: &t.IDs[0], StageName: &c.ID})

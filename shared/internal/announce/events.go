@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
@@ -13,20 +12,8 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/event"
 )
-
-// Event is one of the contract's events. Its detail has a target, a reason
-// and a summary.
-type Event struct {
-	Type   string          `json:"type"`
-	Detail json.RawMessage `json:"detail"`
-}
-
-// NewEvent encodes a detail, which must be a plain struct.
-func NewEvent(detailType string, detail any) Event {
-	data, _ := json.Marshal(detail) // Plain structs always encode.
-	return Event{Type: detailType, Detail: data}
-}
 
 // metricOf names the metric that counts each type of event.
 var metricOf = map[string]string{
@@ -53,7 +40,7 @@ func NewBus(cfg aws.Config, name string, metrics *Metrics) *Bus {
 }
 
 // Send delivers events. After an error some may have gone out; send all again.
-func (b *Bus) Send(ctx context.Context, events ...Event) error {
+func (b *Bus) Send(ctx context.Context, events ...event.Event) error {
 	for chunk := range slices.Chunk(events, batch) {
 		in := &eventbridge.PutEventsInput{}
 		for _, e := range chunk {
@@ -77,7 +64,7 @@ func (b *Bus) Send(ctx context.Context, events ...Event) error {
 	return nil
 }
 
-func (b *Bus) count(ctx context.Context, e Event) {
+func (b *Bus) count(ctx context.Context, e event.Event) {
 	var detail struct {
 		Target  string            `json:"target"`
 		Channel string            `json:"channel"`
@@ -88,12 +75,4 @@ func (b *Bus) count(ctx context.Context, e Event) {
 	_ = json.Unmarshal(e.Detail, &detail) // What is missing is only not logged.
 	slog.InfoContext(ctx, e.Type, "target", detail.Target, "channel", detail.Channel, "version", detail.Version, "reason", detail.Reason)
 	b.metrics.Put(metricOf[e.Type], "Count", float64(max(1, len(detail.Deleted))))
-}
-
-// Summary words an event as the one sentence that the alert topic gets.
-func Summary(detailType, subject, reason string) string {
-	if subject != "" {
-		reason = subject + ": " + reason
-	}
-	return strings.ReplaceAll(contract.OneLine(detailType+": "+reason), `"`, "'")
 }

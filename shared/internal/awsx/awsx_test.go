@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/lease"
 	"imprint/shared/internal/transient"
 )
 
@@ -219,7 +220,7 @@ func TestTheClockMovesOnlyWhenContradicted(t *testing.T) {
 func TestNothingIsSentPastAFence(t *testing.T) {
 	t.Parallel()
 	f := serve(t, reply{status: 500, code: broken.code, ahead: time.Hour}, ok)
-	ctx := Fence(t.Context(), time.Now().Add(10*time.Minute))
+	ctx := lease.Fence(t.Context(), time.Now().Add(10*time.Minute))
 	for _, words := range []string{"from AWS", "not sent"} {
 		err := f.update(ctx)
 		if contract.TypeOf(err) != contract.Unavailable || errors.Is(err, transient.ErrUnknownOutcome) || !strings.Contains(err.Error(), words) || len(f.arrived()) != 1 {

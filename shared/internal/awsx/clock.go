@@ -47,15 +47,3 @@ func (c *Clock) observe(date, sent, received time.Time) {
 	}
 	c.offset.Store(int64(whole))
 }
-
-// Sleep waits for d, or returns the context's error.
-func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

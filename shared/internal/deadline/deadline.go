@@ -3,6 +3,7 @@ package deadline
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 )
 
@@ -24,4 +25,24 @@ func Guard(ctx context.Context) (context.Context, context.CancelFunc) {
 func Near(ctx context.Context, wait time.Duration) bool {
 	stop, ok := ctx.Value(stopKey{}).(time.Time)
 	return ctx.Err() != nil || ok && time.Until(stop) < wait
+}
+
+// Sleep waits for d, or returns the context's error.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Wait sleeps for d and reports true, unless that would leave no time for more work.
+func Wait(ctx context.Context, d time.Duration) bool { return !Near(ctx, d) && Sleep(ctx, d) == nil }
+
+// Backoff is the pause before another look at something that was busy: 40 ms
+// after attempt 0, doubling up to 2 s, less a random part.
+func Backoff(attempt int) time.Duration {
+	d := min(40*time.Millisecond<<min(attempt, 6), 2*time.Second)
+	return d/2 + rand.N(d/2)
 }

@@ -44,7 +44,7 @@ func (s *Service) await(ctx context.Context, r *request) (contract.DomainResult,
 			}
 			err = errors.New(describeDelay(a))
 		}
-		if deadline.Near(ctx, pause) || awsx.Sleep(ctx, pause) != nil {
+		if deadline.Near(ctx, pause) || deadline.Sleep(ctx, pause) != nil {
 			return contract.DomainResult{}, contract.Errorf(contract.Busy,
 				"%s is not finished (%v); the work goes on, so ask again to wait longer", place(r.Domain, r.BasePath), err)
 		}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/event"
+	"imprint/shared/internal/store"
 )
 
 const (
@@ -34,7 +34,7 @@ type record struct {
 	// Events holds the ids of the last events that were accepted.
 	Events []string `json:"events,omitempty"`
 	// Outbox is saved with the outcomes that it tells of, and emptied once sent.
-	Outbox []announce.Event `json:"outbox,omitempty"`
+	Outbox []event.Event `json:"outbox,omitempty"`
 
 	Holder     string    `json:"holder,omitempty"`
 	LeaseUntil time.Time `json:"lease_until,omitzero"`
@@ -109,16 +109,16 @@ func (r *record) put(a *attachment, now time.Time) {
 	slices.SortStableFunc(r.Attachments, func(a, b *attachment) int { return b.At.Compare(a.At) })
 }
 
-func recordKey(domain string) table.Key { return table.Key{PK: "domain#" + domain, SK: "-"} }
+func recordKey(domain string) store.Key { return store.Key{PK: "domain#" + domain, SK: "-"} }
 
 // writes stores the record and keeps the pending list in step with it.
-func (r *record) writes(domain string, now time.Time) []table.Write {
-	own, listing := table.Write{Key: recordKey(domain), Value: r}, table.Write{Key: table.Key{PK: pendingPartition, SK: domain}}
+func (r *record) writes(domain string, now time.Time) []store.Write {
+	own, listing := store.Write{Key: recordKey(domain), Value: r}, store.Write{Key: store.Key{PK: pendingPartition, SK: domain}}
 	switch {
 	case r.Holder != "" || len(r.Outbox) > 0 || slices.ContainsFunc(r.Attachments, (*attachment).pending):
 		listing.Value = cmp.Or(r.TroubleSince, now)
 	case len(r.Aliases) == 0 && !slices.ContainsFunc(r.Attachments, func(a *attachment) bool { return a.State != contract.Detached }):
 		own.Expires = now.Add(remembered)
 	}
-	return []table.Write{own, listing}
+	return []store.Write{own, listing}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
+	"imprint/shared/internal/event"
 )
 
 func emptyResult(domain, path string, state contract.State) contract.DomainResult {
@@ -138,7 +138,7 @@ func (s *Service) reportDrift(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	var events []announce.Event
+	var events []event.Event
 	for _, a := range drifted {
 		events = append(events, newEvent(contract.EventDriftDetected, t.describe(a), a.Target, a.Channel, contract.Errorf(contract.Conflict, "%s", a.Reason)))
 	}
@@ -146,7 +146,7 @@ func (s *Service) reportDrift(ctx context.Context, r *request) error {
 }
 
 // newEvent tells of a result. failure is nil for a success.
-func newEvent(detailType string, result contract.DomainResult, target, channel string, failure *contract.Error) announce.Event {
+func newEvent(detailType string, result contract.DomainResult, target, channel string, failure *contract.Error) event.Event {
 	detail := struct {
 		contract.DomainResult
 		Target    string             `json:"target"`
@@ -158,6 +158,6 @@ func newEvent(detailType string, result contract.DomainResult, target, channel s
 	if failure != nil {
 		detail.Reason, detail.ErrorType = &failure.Message, failure.Type
 	}
-	detail.Summary = announce.Summary(detailType, strings.TrimSpace("domain "+place(result.Domain, result.BasePath)), *detail.Reason)
-	return announce.NewEvent(detailType, detail)
+	detail.Summary = event.Summary(detailType, strings.TrimSpace("domain "+place(result.Domain, result.BasePath)), *detail.Reason)
+	return event.New(detailType, detail)
 }

@@ -23,6 +23,7 @@ import (
 	"imprint/shared/internal/announce"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/stack"
+	"imprint/shared/internal/store"
 	"imprint/shared/internal/table"
 	"imprint/shared/internal/trigger"
 )
@@ -36,7 +37,7 @@ type Service struct {
 	gateway    gateway
 	dns        dns
 	acm        *acm.Client
-	table      *table.Table
+	table      store.Store
 	parameters *announce.Parameters
 	bus        *announce.Bus
 	metrics    *announce.Metrics
@@ -117,7 +118,7 @@ func (s *Service) submit(ctx context.Context, event trigger.Event) error {
 
 // tick gives every domain with pending work a turn.
 func (s *Service) tick(ctx context.Context) error {
-	rows, err := table.Query[time.Time](ctx, s.table, table.Range{PK: pendingPartition})
+	rows, err := store.Query[time.Time](ctx, s.table, store.Range{PK: pendingPartition})
 	if err != nil {
 		return err
 	}

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/event"
+	"imprint/shared/internal/store"
 )
 
 const (
@@ -57,7 +57,7 @@ type turn struct {
 
 // open reads a domain's record.
 func (s *Service) open(ctx context.Context, name string) (*turn, error) {
-	row, err := table.Get[record](ctx, s.table, recordKey(name))
+	row, err := store.Get[record](ctx, s.table, recordKey(name))
 	t := &turn{Service: s, record: row.Value, name: name, revision: row.Revision, seen: newObservations()}
 	t.stored = t.encode()
 	return t, err
@@ -82,11 +82,11 @@ func (s *Service) work(ctx context.Context, name string, r *request) (*turn, err
 		if r != nil && !r.accepted {
 			t.request = r
 		}
-		if err = t.run(ctx); !errors.Is(err, table.ErrStale) {
+		if err = t.run(ctx); !errors.Is(err, store.ErrStale) {
 			return t, err
 		}
 		pause := mathrand.N(5 * time.Millisecond << min(attempt, 7))
-		if deadline.Near(ctx, pause) || awsx.Sleep(ctx, pause) != nil {
+		if deadline.Near(ctx, pause) || deadline.Sleep(ctx, pause) != nil {
 			return nil, contract.Errorf(contract.Busy, "%s: other requests kept changing the domain; try again", name)
 		}
 	}
@@ -134,7 +134,7 @@ func (t *turn) confirm(ctx context.Context, refusal error) error {
 	}
 	changed, err := t.changed(ctx)
 	if changed {
-		return table.ErrStale
+		return store.ErrStale
 	}
 	return cmp.Or(err, refusal)
 }
@@ -172,7 +172,7 @@ func (t *turn) judge(ctx context.Context, a *attachment, err error) {
 
 // finish sends the outbox and lets go of the lease.
 func (t *turn) finish(ctx context.Context) error {
-	t.Outbox = slices.DeleteFunc(t.Outbox, func(e announce.Event) bool { return t.sent[string(e.Detail)] })
+	t.Outbox = slices.DeleteFunc(t.Outbox, func(e event.Event) bool { return t.sent[string(e.Detail)] })
 	if len(t.Outbox) > 0 {
 		if err := t.hold(ctx); err != nil {
 			return err
@@ -198,7 +198,7 @@ func (t *turn) finish(ctx context.Context) error {
 func (t *turn) save(ctx context.Context) error {
 	next := t.encode()
 	if next != t.stored {
-		if t.revision, t.stopped = t.table.Swap(ctx, t.revision, t.writes(t.name, t.now())...); t.stopped != nil {
+		if t.revision, t.stopped = store.Swap(ctx, t.table, t.revision, t.writes(t.name, t.now())...); t.stopped != nil {
 			return t.stopped
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/ledger"
 )
@@ -48,7 +47,7 @@ func (e *Engine) await(ctx context.Context, j *ledger.Job, r contract.Request) (
 		if !wake.IsZero() {
 			sleep = wake.Sub(e.Now())
 		}
-		if deadline.Near(ctx, sleep) || awsx.Sleep(ctx, sleep) != nil {
+		if deadline.Near(ctx, sleep) || deadline.Sleep(ctx, sleep) != nil {
 			return nil, contract.Errorf(contract.Busy,
 				"%s: the %s is not finished and goes on in the background; send the same request again to wait for it", r.Target, r.Action)
 		}

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/pace"
 )
 
 // Deleting goes in batches, each of which begins with a list of all versions.
@@ -43,7 +43,7 @@ func (s *session) deleteVersions(ctx context.Context, j *ledger.Job, doomed []*l
 }
 
 type batch struct {
-	awsx.Pace
+	pace.Pace
 	began, looked time.Time
 }
 
@@ -61,7 +61,7 @@ func (s *session) keepDeleting(ctx context.Context, j *ledger.Job, b *batch) boo
 		if b.Pause() == 0 {
 			return true
 		}
-		_ = awsx.Sleep(ctx, min(b.Pause(), giveWayEvery)) // An ended context ends the loop.
+		_ = deadline.Sleep(ctx, min(b.Pause(), giveWayEvery)) // An ended context ends the loop.
 	}
 	return false
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
 	"imprint/shared/internal/driver"
+	"imprint/shared/internal/event"
 	"imprint/shared/internal/ledger"
 )
 
@@ -165,15 +165,15 @@ type driftDetail struct {
 	Summary string           `json:"summary"`
 }
 
-func driftEvent(target string, drift []contract.Drift) announce.Event {
+func driftEvent(target string, drift []contract.Drift) event.Event {
 	drift = drift[:min(len(drift), maxWarnings)]
 	messages := make([]string, len(drift))
 	for i, d := range drift {
 		messages[i] = d.Message
 	}
 	reason := clip(strings.Join(messages, "; "))
-	return announce.NewEvent(contract.EventDriftDetected, driftDetail{
-		Target: target, Drift: drift, Reason: reason, Summary: announce.Summary(contract.EventDriftDetected, target, reason),
+	return event.New(contract.EventDriftDetected, driftDetail{
+		Target: target, Drift: drift, Reason: reason, Summary: event.Summary(contract.EventDriftDetected, target, reason),
 	})
 }
 

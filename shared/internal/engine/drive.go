@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/ledger"
@@ -39,7 +38,7 @@ func (e *Engine) Work(ctx context.Context, targets []driver.Target) {
 					slog.WarnContext(ctx, "work is left for the schedule", "target", t.Key(), "error", err)
 				}
 				pause := wake.Sub(e.Now())
-				if wake.IsZero() || deadline.Near(ctx, pause) || awsx.Sleep(ctx, pause) != nil {
+				if wake.IsZero() || deadline.Near(ctx, pause) || deadline.Sleep(ctx, pause) != nil {
 					return
 				}
 				turns <- struct{}{}

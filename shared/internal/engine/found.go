@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/driver"
@@ -65,7 +64,7 @@ func (e *Engine) acquireName(ctx context.Context, t driver.Target) (*ledger.Hold
 		if !errors.Is(err, ledger.ErrHeld) {
 			return hold, err
 		}
-		if deadline.Near(ctx, pause) || awsx.Sleep(ctx, jitter(pause)) != nil {
+		if deadline.Near(ctx, pause) || deadline.Sleep(ctx, jitter(pause)) != nil {
 			return nil, contract.Errorf(contract.Busy, "another request is creating this target; try again")
 		}
 	}

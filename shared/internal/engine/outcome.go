@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
+	"imprint/shared/internal/event"
 	"imprint/shared/internal/ledger"
 )
 
@@ -162,7 +162,7 @@ func (s *session) raise(j *ledger.Job, detailType string, subject *ledger.Job) {
 	j.Events = append(j.Events, eventOf(detailType, subject, s.drv.Fields(subject.Version.ID)))
 }
 
-func eventOf(detailType string, j *ledger.Job, fields contract.KindFields) announce.Event {
+func eventOf(detailType string, j *ledger.Job, fields contract.KindFields) event.Event {
 	detail := releaseDetail{Result: resultOf(j, fields), Action: j.Request.Action, Actor: orNil(j.Request.Actor)}
 	subject := strings.TrimSpace(j.Request.Target + " " + j.Request.Channel)
 	if !j.Version.IsZero() {
@@ -171,6 +171,6 @@ func eventOf(detailType string, j *ledger.Job, fields contract.KindFields) annou
 	if j.Error != nil {
 		detail.ErrorType = j.Error.Type
 	}
-	detail.Summary = announce.Summary(detailType, subject, j.Reason)
-	return announce.NewEvent(detailType, detail)
+	detail.Summary = event.Summary(detailType, subject, j.Reason)
+	return event.New(detailType, detail)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
+	"imprint/shared/internal/event"
 	"imprint/shared/internal/ledger"
 )
 
@@ -47,7 +47,7 @@ func (s *session) announce(ctx context.Context) error {
 			return err
 		}
 	}
-	var events []announce.Event
+	var events []event.Event
 	for _, j := range s.jobs {
 		events = append(events, j.Events...)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
+	"imprint/shared/internal/event"
 	"imprint/shared/internal/ledger"
 )
 
@@ -65,8 +65,8 @@ func (s *session) endPrune(j *ledger.Job) {
 			Target: j.Request.Target, Reason: fmt.Sprintf("%d deleted, %s", n, deleted[0].Reason),
 			PruneResult: contract.PruneResult{Deleted: deleted[:min(n, maxListed)], Kept: []contract.PruneEntry{}, Warnings: list(j.Warnings)},
 		}
-		detail.Summary = announce.Summary(contract.EventVersionsPruned, detail.Target, detail.Reason)
-		j.Events = append(j.Events, announce.NewEvent(contract.EventVersionsPruned, detail))
+		detail.Summary = event.Summary(contract.EventVersionsPruned, detail.Target, detail.Reason)
+		j.Events = append(j.Events, event.New(contract.EventVersionsPruned, detail))
 	}
 	if j.Background && len(j.Removal.Failed) > 0 {
 		told := *j

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/driver"
+	"imprint/shared/internal/lease"
 	"imprint/shared/internal/ledger"
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/store"
 )
 
 // writeMargin is how long before the end of the lease a write must be over.
@@ -81,7 +81,7 @@ func (s *session) save(ctx context.Context) error {
 // spill saves before the staged records outgrow one transaction. Call it only
 // where the state so far is whole.
 func (s *session) spill(ctx context.Context) error {
-	if s.Unsaved() < table.MaxWrites*2/3 {
+	if s.Unsaved() < store.MaxWrites*2/3 {
 		return nil
 	}
 	return s.save(ctx)
@@ -104,7 +104,7 @@ func (s *session) write(ctx context.Context, landed func(context.Context) (bool,
 	if err := s.save(limited); err != nil {
 		return err
 	}
-	err := call(awsx.Fence(limited, s.LeaseUntil.Add(-writeMargin)))
+	err := call(lease.Fence(limited, s.LeaseUntil.Add(-writeMargin)))
 	if !errors.Is(err, driver.ErrUnknownOutcome) {
 		return err
 	}
@@ -123,7 +123,7 @@ func (s *session) persist(ctx context.Context, step func() error) error {
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
 		err := step()
 		if !contract.TypeOf(err).Retryable() || errors.Is(err, driver.ErrThrottled) || s.stopped != nil ||
-			pause > 400*time.Millisecond || deadline.Near(ctx, pause) || awsx.Sleep(ctx, jitter(pause)) != nil {
+			pause > 400*time.Millisecond || deadline.Near(ctx, pause) || deadline.Sleep(ctx, jitter(pause)) != nil {
 			return err
 		}
 		clear(s.observed)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/store"
 )
 
 const (
@@ -14,20 +14,20 @@ const (
 	releasePrefix = "release#"
 )
 
-func (h *Hold) historyKey(format string, args ...any) table.Key {
-	return table.Key{PK: "history#" + h.Target.Key(), SK: fmt.Sprintf(format, args...)}
+func (h *Hold) historyKey(format string, args ...any) store.Key {
+	return store.Key{PK: "history#" + h.Target.Key(), SK: fmt.Sprintf(format, args...)}
 }
 
-func (h *Hold) versionKey(r Ref) table.Key {
+func (h *Hold) versionKey(r Ref) store.Key {
 	return h.historyKey(versionPrefix+"%012d#%s", r.Number, r.Mark)
 }
 
 // PutVersion stages a version's record and its entries in the indexes.
 func (h *Hold) PutVersion(v *Version) {
-	h.stage(table.Write{Key: h.versionKey(v.Ref), Value: v})
-	h.stage(table.Write{Key: h.historyKey("id#%s#%s", v.ID, v.Mark), Value: v.Ref})
+	h.stage(store.Write{Key: h.versionKey(v.Ref), Value: v})
+	h.stage(store.Write{Key: h.historyKey("id#%s#%s", v.ID, v.Mark), Value: v.Ref})
 	if v.Document.Digest != "" {
-		entry := table.Write{Key: h.historyKey("digest#%s#%s#%012d#%s", v.Document.Digest, v.Outside, v.Number, v.Mark)}
+		entry := store.Write{Key: h.historyKey("digest#%s#%s#%012d#%s", v.Document.Digest, v.Outside, v.Number, v.Mark)}
 		if !v.Gone {
 			entry.Value = v.Ref
 		}
@@ -37,23 +37,23 @@ func (h *Hold) PutVersion(v *Version) {
 
 // Version returns a version's record, or nil if the history has none.
 func (h *Hold) Version(ctx context.Context, r Ref) (*Version, error) {
-	row, err := table.Get[*Version](ctx, h.ledger.table, h.versionKey(r))
+	row, err := store.Get[*Version](ctx, h.ledger.table, h.versionKey(r))
 	return row.Value, err
 }
 
 // Versions returns every version's record, oldest first.
 func (h *Hold) Versions(ctx context.Context) ([]*Version, error) {
-	return table.Values(table.Query[*Version](ctx, h.ledger.table, h.within(versionPrefix)))
+	return store.Values[*Version](ctx, h.ledger.table, h.within(versionPrefix))
 }
 
 // Numbered returns the versions that have had a number.
 func (h *Hold) Numbered(ctx context.Context, number int64) ([]Ref, error) {
-	return table.Values(table.Query[Ref](ctx, h.ledger.table, h.within(versionPrefix+"%012d#", number)))
+	return store.Values[Ref](ctx, h.ledger.table, h.within(versionPrefix+"%012d#", number))
 }
 
 // WithID returns the versions that have had an AWS id.
 func (h *Hold) WithID(ctx context.Context, id string) ([]Ref, error) {
-	return table.Values(table.Query[Ref](ctx, h.ledger.table, h.within("id#%s#", id)))
+	return store.Values[Ref](ctx, h.ledger.table, h.within("id#%s#", id))
 }
 
 // WithDigest returns the newest retained versions of a document that were made
@@ -61,17 +61,17 @@ func (h *Hold) WithID(ctx context.Context, id string) ([]Ref, error) {
 func (h *Hold) WithDigest(ctx context.Context, digest, outside string) ([]Ref, error) {
 	r := h.within("digest#%s#%s#", digest, outside)
 	r.Reverse, r.Limit = true, 20
-	return table.Values(table.Query[Ref](ctx, h.ledger.table, r))
+	return store.Values[Ref](ctx, h.ledger.table, r)
 }
 
-func (h *Hold) within(format string, args ...any) table.Range {
+func (h *Hold) within(format string, args ...any) store.Range {
 	key := h.historyKey(format, args...)
-	return table.Range{PK: key.PK, Prefix: key.SK}
+	return store.Range{PK: key.PK, Prefix: key.SK}
 }
 
 // PutRelease stages a row of the history. A later state replaces the row.
 func (h *Hold) PutRelease(r Release) {
-	h.stage(table.Write{Key: h.historyKey(releasePrefix+"%012d", r.Sequence), Value: r})
+	h.stage(store.Write{Key: h.historyKey(releasePrefix+"%012d", r.Sequence), Value: r})
 }
 
 // VersionPage returns up to limit versions after a position, newest first, and
@@ -93,7 +93,7 @@ func page[T any](ctx context.Context, h *Hold, prefix, after string, limit int, 
 	r.After, r.Reverse, r.Limit = after, true, limit+1
 	var values []T
 	for {
-		rows, err := table.Query[T](ctx, h.ledger.table, r)
+		rows, err := store.Query[T](ctx, h.ledger.table, r)
 		if err != nil {
 			return nil, "", err
 		}

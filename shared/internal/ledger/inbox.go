@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/store"
 )
 
 const (
@@ -19,13 +19,13 @@ const (
 	refusalLife = 7 * 24 * time.Hour
 )
 
-func (l *Ledger) workKey(t Ticket) table.Key {
-	return table.Key{PK: "work#" + l.function, SK: t.TargetKey + "#" + t.ID}
+func (l *Ledger) workKey(t Ticket) store.Key {
+	return store.Key{PK: "work#" + l.function, SK: t.TargetKey + "#" + t.ID}
 }
 
-func receiptKey(receipt string) table.Key {
+func receiptKey(receipt string) store.Key {
 	sum := sha256.Sum256([]byte(receipt))
-	return table.Key{PK: "receipt#" + hex.EncodeToString(sum[:]), SK: "-"}
+	return store.Key{PK: "receipt#" + hex.EncodeToString(sum[:]), SK: "-"}
 }
 
 // Receipt is the job that a request became: as accepted while it is pending,
@@ -38,17 +38,17 @@ type Receipt struct {
 
 // Receipt looks a request up.
 func (l *Ledger) Receipt(ctx context.Context, receipt string) (Receipt, error) {
-	row, err := table.Get[*Job](ctx, l.table, receiptKey(receipt))
+	row, err := store.Get[*Job](ctx, l.table, receiptKey(receipt))
 	return Receipt{Job: row.Value, revision: row.Revision}, err
 }
 
 // Accept adds a job to its target's inbox and replaces the receipt given. It
 // returns false if a repeat of the request got there first.
 func (l *Ledger) Accept(ctx context.Context, j *Job, replaces Receipt) (bool, error) {
-	_, err := l.table.Swap(ctx, replaces.revision,
-		table.Write{Key: receiptKey(j.Receipt), Value: j},
-		table.Write{Key: l.workKey(j.Ticket), Value: j})
-	if errors.Is(err, table.ErrStale) {
+	_, err := store.Swap(ctx, l.table, replaces.revision,
+		store.Write{Key: receiptKey(j.Receipt), Value: j},
+		store.Write{Key: l.workKey(j.Ticket), Value: j})
+	if errors.Is(err, store.ErrStale) {
 		return false, nil
 	}
 	return err == nil, err
@@ -56,7 +56,7 @@ func (l *Ledger) Accept(ctx context.Context, j *Job, replaces Receipt) (bool, er
 
 // Job returns a job as it is now, and whether it has left the inbox.
 func (l *Ledger) Job(ctx context.Context, t Ticket) (j *Job, finished bool, err error) {
-	row, err := table.Get[*Job](ctx, l.table, l.workKey(t))
+	row, err := store.Get[*Job](ctx, l.table, l.workKey(t))
 	if err != nil || row.Value != nil {
 		return row.Value, false, err
 	}
@@ -76,7 +76,7 @@ func (l *Ledger) Job(ctx context.Context, t Ticket) (j *Job, finished bool, err 
 // Inbox returns the pending jobs of the targets whose keys have the prefix, in
 // the order in which they were asked for.
 func (l *Ledger) Inbox(ctx context.Context, prefix string) ([]*Job, error) {
-	jobs, err := table.Values(table.Query[*Job](ctx, l.table, table.Range{PK: l.workKey(Ticket{}).PK, Prefix: prefix}))
+	jobs, err := store.Values[*Job](ctx, l.table, store.Range{PK: l.workKey(Ticket{}).PK, Prefix: prefix})
 	slices.SortFunc(jobs, func(a, b *Job) int {
 		return cmp.Or(a.Made.Compare(b.Made), a.Accepted.Compare(b.Accepted), cmp.Compare(a.ID, b.ID))
 	})
@@ -89,23 +89,23 @@ func (h *Hold) Jobs(ctx context.Context) ([]*Job, error) {
 }
 
 // PutJob stages a job's progress.
-func (h *Hold) PutJob(j *Job) { h.stage(table.Write{Key: h.ledger.workKey(j.Ticket), Value: j}) }
+func (h *Hold) PutJob(j *Job) { h.stage(store.Write{Key: h.ledger.workKey(j.Ticket), Value: j}) }
 
 // FinishJob stages a job's move from the inbox to its receipt.
 func (h *Hold) FinishJob(j *Job) {
-	h.stage(table.Write{Key: h.ledger.workKey(j.Ticket)})
-	h.stage(table.Write{Key: receiptKey(j.Receipt), Value: j, Expires: h.ledger.now().Add(receiptLife)})
+	h.stage(store.Write{Key: h.ledger.workKey(j.Ticket)})
+	h.stage(store.Write{Key: receiptKey(j.Receipt), Value: j, Expires: h.ledger.now().Add(receiptLife)})
 }
 
 // PutRefusal records a refusal that belongs to no target. A repeat of the
 // subject replaces it.
 func (l *Ledger) PutRefusal(ctx context.Context, subject string, r contract.Refusal) error {
-	key := table.Key{PK: "refused#" + l.function, SK: receiptKey(subject).PK}
-	return l.table.Put(ctx, table.Write{Key: key, Value: r, Expires: r.At.Add(refusalLife)})
+	key := store.Key{PK: "refused#" + l.function, SK: receiptKey(subject).PK}
+	return store.Put(ctx, l.table, store.Write{Key: key, Value: r, Expires: r.At.Add(refusalLife)})
 }
 
 // Refusals returns the last week's refusals that belong to no target.
 func (l *Ledger) Refusals(ctx context.Context) ([]contract.Refusal, error) {
-	all, err := table.Values(table.Query[contract.Refusal](ctx, l.table, table.Range{PK: "refused#" + l.function, Limit: 1000}))
+	all, err := store.Values[contract.Refusal](ctx, l.table, store.Range{PK: "refused#" + l.function, Limit: 1000})
 	return slices.DeleteFunc(all, func(r contract.Refusal) bool { return l.now().Sub(r.At) > refusalLife }), err
 }

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/announce"
 	"imprint/shared/internal/driver"
+	"imprint/shared/internal/event"
 )
 
 // Job is an accepted request. Anyone may add one to a target's inbox; only the
@@ -64,7 +64,7 @@ type Job struct {
 	Error    *contract.Error `json:"error,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
 	// Events are waiting to be sent.
-	Events []announce.Event `json:"events,omitempty"`
+	Events []event.Event `json:"events,omitempty"`
 }
 
 // Ticket finds a job, whether it is pending or finished.

@@ -16,7 +16,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/store"
 )
 
 // Lease is how long a holder that stops saving keeps a target.
@@ -27,23 +27,23 @@ var ErrHeld = errors.New("another request holds the target")
 
 // Ledger holds the targets of one function.
 type Ledger struct {
-	table    *table.Table
+	table    store.Store
 	function string
 	now      func() time.Time
 }
 
 // New returns the ledger of the function named, such as "appconfig".
-func New(t *table.Table, function string, now func() time.Time) *Ledger {
+func New(t store.Store, function string, now func() time.Time) *Ledger {
 	return &Ledger{table: t, function: function, now: now}
 }
 
-func (l *Ledger) stateKey(target string) table.Key {
-	return table.Key{PK: "targets#" + l.function, SK: target}
+func (l *Ledger) stateKey(target string) store.Key {
+	return store.Key{PK: "targets#" + l.function, SK: target}
 }
 
 // States returns every target's state, managed or not.
 func (l *Ledger) States(ctx context.Context) ([]*State, error) {
-	return table.Values(table.Query[*State](ctx, l.table, table.Range{PK: l.stateKey("").PK}))
+	return store.Values[*State](ctx, l.table, store.Range{PK: l.stateKey("").PK})
 }
 
 // Hold is a target's state with the changes that are not saved yet.
@@ -55,14 +55,14 @@ type Hold struct {
 	ledger   *Ledger
 	revision string
 	leased   bool
-	order    []table.Key
-	writes   map[table.Key]table.Write
+	order    []store.Key
+	writes   map[store.Key]store.Write
 }
 
 // Read returns the target's state without its lease. Changes to it stay in
 // memory, which is how a dry run shares the code of a real one.
 func (l *Ledger) Read(ctx context.Context, t driver.Target) (*Hold, error) {
-	row, err := table.Get[*State](ctx, l.table, l.stateKey(t.Key()))
+	row, err := store.Get[*State](ctx, l.table, l.stateKey(t.Key()))
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (l *Ledger) Read(ctx context.Context, t driver.Target) (*Hold, error) {
 	if row.Value.Parameters == nil {
 		row.Value.Parameters = map[string]string{}
 	}
-	return &Hold{State: row.Value, ledger: l, revision: row.Revision, writes: map[table.Key]table.Write{}}, nil
+	return &Hold{State: row.Value, ledger: l, revision: row.Revision, writes: map[store.Key]store.Write{}}, nil
 }
 
 // Acquire takes the target's lease, or returns ErrHeld.
@@ -113,12 +113,12 @@ func (h *Hold) commit(ctx context.Context, until time.Time) error {
 		return nil
 	}
 	h.LeaseUntil = until
-	writes := []table.Write{{Key: h.ledger.stateKey(h.Target.Key()), Value: h.State}}
+	writes := []store.Write{{Key: h.ledger.stateKey(h.Target.Key()), Value: h.State}}
 	for _, key := range h.order {
 		writes = append(writes, h.writes[key])
 	}
-	revision, err := h.ledger.table.Swap(ctx, h.revision, writes...)
-	if errors.Is(err, table.ErrStale) {
+	revision, err := store.Swap(ctx, h.ledger.table, h.revision, writes...)
+	if errors.Is(err, store.ErrStale) {
 		return contract.Errorf(contract.Busy, "%s: %w; try again", h.Target.Key(), ErrHeld)
 	}
 	if err != nil {
@@ -130,7 +130,7 @@ func (h *Hold) commit(ctx context.Context, until time.Time) error {
 }
 
 // stage adds a write to the next save. A pointer's value is taken at the save.
-func (h *Hold) stage(w table.Write) {
+func (h *Hold) stage(w store.Write) {
 	if _, ok := h.writes[w.Key]; !ok {
 		h.order = append(h.order, w.Key)
 	}

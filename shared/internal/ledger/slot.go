@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"imprint/shared/internal/table"
+	"imprint/shared/internal/store"
 )
 
 // slotMargin keeps jitter from bringing two turns closer than AWS allows.
@@ -16,9 +16,9 @@ const slotMargin = 100 * time.Millisecond
 // queue forms only after AWS has throttled someone, who then passes the time
 // before which another try is pointless.
 func (l *Ledger) Book(ctx context.Context, interval time.Duration, notBefore time.Time) (time.Time, error) {
-	key := table.Key{PK: "slot#" + l.function, SK: "-"}
+	key := store.Key{PK: "slot#" + l.function, SK: "-"}
 	for {
-		row, err := table.Get[time.Time](ctx, l.table, key)
+		row, err := store.Get[time.Time](ctx, l.table, key)
 		if err != nil {
 			return time.Time{}, err
 		}
@@ -29,8 +29,8 @@ func (l *Ledger) Book(ctx context.Context, interval time.Duration, notBefore tim
 		if now := l.now(); !turn.After(now) {
 			return now, nil
 		}
-		_, err = l.table.Swap(ctx, row.Revision, table.Write{Key: key, Value: turn.Add(interval + slotMargin)})
-		if !errors.Is(err, table.ErrStale) {
+		_, err = store.Swap(ctx, l.table, row.Revision, store.Write{Key: key, Value: turn.Add(interval + slotMargin)})
+		if !errors.Is(err, store.ErrStale) {
 			return turn, err
 		}
 	}

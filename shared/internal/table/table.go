@@ -1,11 +1,13 @@
-// Package table stores JSON records in DynamoDB, with consistent reads and
-// compare-and-swap commits.
+// Package table is the store.Store on DynamoDB.
 package table
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -13,11 +15,9 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/deadline"
+	"imprint/shared/internal/store"
 )
-
-// format is stored in every item. A release reads its own and every earlier
-// one, and refuses a later one rather than drop fields that it does not know.
-const format = 1
 
 // Table is the stack's table.
 type Table struct {
@@ -30,20 +30,89 @@ func New(cfg aws.Config, name string) *Table {
 	return &Table{client: dynamodb.NewFromConfig(cfg), name: name}
 }
 
-// Key addresses a record.
-type Key struct {
-	PK string `json:"pk"`
-	SK string `json:"sk"`
+// Get implements store.Store.
+func (t *Table) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	out, err := t.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.name, Key: keyOf(key), ConsistentRead: new(true)})
+	if err != nil || len(out.Item) == 0 {
+		return store.Item{Key: key}, awsx.Fail(err, "read the ledger")
+	}
+	return itemOf(out.Item), nil
 }
 
-// Row is a record with its key and its revision.
-type Row[T any] struct {
-	Key      Key
-	Revision string
-	Value    T
+// Query implements store.Store.
+func (t *Table) Query(ctx context.Context, r store.Range) ([]store.Item, error) {
+	in := &dynamodb.QueryInput{
+		TableName: &t.name, ConsistentRead: new(true), ScanIndexForward: new(!r.Reverse),
+		KeyConditionExpression: new("pk = :pk"), ExpressionAttributeValues: attributes{":pk": text(r.PK)},
+	}
+	if r.Prefix != "" {
+		in.KeyConditionExpression = new("pk = :pk AND begins_with(sk, :prefix)")
+		in.ExpressionAttributeValues[":prefix"] = text(r.Prefix)
+	}
+	if r.After != "" {
+		in.ExclusiveStartKey = keyOf(store.Key{PK: r.PK, SK: r.After})
+	}
+	var items []store.Item
+	for {
+		if r.Limit > 0 {
+			in.Limit = new(int32(r.Limit - len(items)))
+		}
+		out, err := t.client.Query(ctx, in)
+		if err != nil {
+			return nil, awsx.Fail(err, "read the ledger")
+		}
+		for _, it := range out.Items {
+			items = append(items, itemOf(it))
+		}
+		if len(out.LastEvaluatedKey) == 0 || len(items) == r.Limit && r.Limit > 0 {
+			return items, nil
+		}
+		in.ExclusiveStartKey = out.LastEvaluatedKey
+	}
 }
 
-type item = map[string]types.AttributeValue
+// Commit implements store.Store. It retries a transaction that DynamoDB
+// cancelled for contention, which the SDK does not.
+func (t *Table) Commit(ctx context.Context, expect *string, items []store.Item) error {
+	actions := make([]types.TransactWriteItem, len(items))
+	for i, it := range items {
+		if it.Data == nil {
+			actions[i].Delete = &types.Delete{TableName: &t.name, Key: keyOf(it.Key)}
+		} else {
+			actions[i].Put = &types.Put{TableName: &t.name, Item: attributesOf(it)}
+		}
+	}
+	switch guard := actions[0].Put; {
+	case expect == nil:
+	case *expect == "":
+		guard.ConditionExpression = new("attribute_not_exists(pk)")
+	default:
+		guard.ConditionExpression = new("#revision = :revision")
+		guard.ExpressionAttributeNames = map[string]string{"#revision": "revision"}
+		guard.ExpressionAttributeValues = attributes{":revision": text(*expect)}
+	}
+	for attempt := range 8 {
+		_, err := t.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: actions})
+		switch {
+		case cancelledFor(err, "ConditionalCheckFailed"):
+			return store.ErrStale
+		case !cancelledFor(err, "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"):
+			return awsx.Fail(err, "write the ledger")
+		case deadline.Sleep(ctx, rand.N(10*time.Millisecond<<attempt)) != nil:
+			return awsx.Fail(ctx.Err(), "write the ledger")
+		}
+	}
+	return contract.Errorf(contract.Unavailable, "write the ledger: DynamoDB stayed busy; try again")
+}
+
+func cancelledFor(err error, codes ...string) bool {
+	e, ok := errors.AsType[*types.TransactionCanceledException](err)
+	return ok && slices.ContainsFunc(e.CancellationReasons, func(r types.CancellationReason) bool {
+		return slices.Contains(codes, aws.ToString(r.Code))
+	})
+}
+
+type attributes = map[string]types.AttributeValue
 
 func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
 
@@ -51,92 +120,27 @@ func number(n int64) types.AttributeValue {
 	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
 }
 
-func (k Key) item() item { return item{"pk": text(k.PK), "sk": text(k.SK)} }
+func keyOf(k store.Key) attributes { return attributes{"pk": text(k.PK), "sk": text(k.SK)} }
 
-// Get reads a record. A missing one has an empty Revision. A record past its
-// expiry may still be returned.
-func Get[T any](ctx context.Context, t *Table, key Key) (Row[T], error) {
-	out, err := t.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.name, Key: key.item(), ConsistentRead: new(true)})
-	if err != nil {
-		return Row[T]{}, awsx.Fail(err, "read the ledger")
+func attributesOf(it store.Item) attributes {
+	a := keyOf(it.Key)
+	a["format"], a["revision"], a["data"] = number(int64(it.Format)), text(it.Revision), text(string(it.Data))
+	if !it.Expires.IsZero() {
+		a["expires"] = number(it.Expires.Unix())
 	}
-	if len(out.Item) == 0 {
-		return Row[T]{Key: key}, nil
-	}
-	return decode[T](out.Item)
+	return a
 }
 
-// Range selects records of one partition.
-type Range struct {
-	PK string
-	// Prefix limits the sort keys. It may be empty.
-	Prefix string
-	// After is the sort key at which an earlier page ended.
-	After   string
-	Reverse bool
-	// Limit is the most records to return, or 0 for all.
-	Limit int
-}
-
-// Query reads a range in the order of its sort keys.
-func Query[T any](ctx context.Context, t *Table, r Range) ([]Row[T], error) {
-	in := &dynamodb.QueryInput{
-		TableName: &t.name, ConsistentRead: new(true), ScanIndexForward: new(!r.Reverse),
-		KeyConditionExpression: new("pk = :pk"), ExpressionAttributeValues: item{":pk": text(r.PK)},
-	}
-	if r.Prefix != "" {
-		in.KeyConditionExpression = new("pk = :pk AND begins_with(sk, :prefix)")
-		in.ExpressionAttributeValues[":prefix"] = text(r.Prefix)
-	}
-	if r.After != "" {
-		in.ExclusiveStartKey = Key{r.PK, r.After}.item()
-	}
-	var rows []Row[T]
-	for {
-		if r.Limit > 0 {
-			in.Limit = new(int32(r.Limit - len(rows)))
-		}
-		out, err := t.client.Query(ctx, in)
-		if err != nil {
-			return nil, awsx.Fail(err, "read the ledger")
-		}
-		for _, it := range out.Items {
-			row, err := decode[T](it)
-			if err != nil {
-				return nil, err
-			}
-			rows = append(rows, row)
-		}
-		if len(out.LastEvaluatedKey) == 0 || r.Limit > 0 && len(rows) >= r.Limit {
-			return rows, nil
-		}
-		in.ExclusiveStartKey = out.LastEvaluatedKey
-	}
-}
-
-// Values drops the keys and revisions of a query's rows.
-func Values[T any](rows []Row[T], err error) ([]T, error) {
-	values := make([]T, len(rows))
-	for i, row := range rows {
-		values[i] = row.Value
-	}
-	return values, err
-}
-
-func decode[T any](it item) (Row[T], error) {
+func itemOf(a attributes) store.Item {
 	str := func(name string) string {
-		if s, ok := it[name].(*types.AttributeValueMemberS); ok {
+		if s, ok := a[name].(*types.AttributeValueMemberS); ok {
 			return s.Value
 		}
 		return ""
 	}
-	row := Row[T]{Key: Key{str("pk"), str("sk")}, Revision: str("revision")}
-	if n, ok := it["format"].(*types.AttributeValueMemberN); !ok || n.Value != strconv.Itoa(format) {
-		return row, contract.Errorf(contract.Internal,
-			"ledger record %s %s is in a format that this release does not know: deploy the newer release again", row.Key.PK, row.Key.SK)
+	it := store.Item{Key: store.Key{PK: str("pk"), SK: str("sk")}, Revision: str("revision"), Data: []byte(str("data"))}
+	if n, ok := a["format"].(*types.AttributeValueMemberN); ok {
+		it.Format, _ = strconv.Atoi(n.Value) // Format 0 is refused.
 	}
-	if err := json.Unmarshal([]byte(str("data")), &row.Value); err != nil {
-		return row, contract.Errorf(contract.Internal, "ledger record %s %s is damaged (%w): restore it from a backup of the table", row.Key.PK, row.Key.SK, err)
-	}
-	return row, nil
+	return it
 }

@@ -12,6 +12,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/driver/gateway"
 	"imprint/shared/internal/driver/lookup"
@@ -68,7 +69,7 @@ func (d *Driver) follow(ctx context.Context, t driver.Target, deployment *apigat
 	ctx, cancel := context.WithTimeout(ctx, longestBuild)
 	defer cancel()
 	for deployment.DeploymentStatus == types.DeploymentStatusPending {
-		err := awsx.Sleep(ctx, d.poll)
+		err := deadline.Sleep(ctx, d.poll)
 		if err == nil {
 			deployment, err = d.deployment(ctx, t, aws.ToString(deployment.DeploymentId))
 		}

@@ -15,6 +15,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/document/policy"
 	"imprint/shared/internal/driver"
@@ -161,7 +162,7 @@ func (d *Driver) Found(ctx context.Context, name string, draft driver.Draft) (dr
 // does not say how soon it does. Whoever looked before that would create it
 // again. The create stands, however the wait ends.
 func awaitListed(ctx context.Context, listed func() bool) {
-	for pause := 250 * time.Millisecond; !listed() && pause <= longestPause && awsx.Sleep(ctx, pause) == nil; {
+	for pause := 250 * time.Millisecond; !listed() && pause <= longestPause && deadline.Sleep(ctx, pause) == nil; {
 		pause *= 2
 	}
 }

@@ -21,6 +21,10 @@ func TestGuardFieldsAreChecked(t *testing.T) {
 	)
 	for _, c := range []struct{ fields, want string }{
 		{`"action": "hold"`, ""},
+		{config + `"dry_run": true, "explain": true`, ""},
+		{config + `"explain": true`, "only with dry_run"},
+		{config + `"for_channel": "prod"`, "not both"},
+		{`"target": "rest-api/a", "document": "", "for_channel": "a b"`, "not a stage name"},
 		{`"action": "hold", "channel": "*.example.com", "until": "2030-01-01T00:00:00+01:00"`, ""},
 		{`"action": "hold", "channel": "a b"`, "not the name of a stage"},
 		{`"action": "hold", "until": "tomorrow"`, `"until" must be an RFC 3339 time`},

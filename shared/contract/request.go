@@ -71,6 +71,9 @@ type Request struct {
 	Unfilled bool `json:"unfilled,omitempty"`
 	// FromChannel releases what another channel serves.
 	FromChannel string `json:"from_channel,omitempty"`
+	// ForChannel makes the version that a publish to this channel would, with its
+	// variables and settings, and moves nothing.
+	ForChannel string `json:"for_channel,omitempty"`
 	// IfVersion acts only if the channel serves this version.
 	IfVersion *int64 `json:"if_version,omitempty"`
 	// IfRelease acts only if this release is still the channel's newest.
@@ -98,6 +101,9 @@ type Request struct {
 	Until *time.Time `json:"until,omitempty"`
 	// DryRun reports what would happen and changes nothing.
 	DryRun bool `json:"dry_run,omitempty"`
+	// Explain makes a dry run list every guard that applies, instead of failing
+	// at the first that refuses.
+	Explain bool `json:"explain,omitempty"`
 	// Wait holds the call until the release is final.
 	Wait bool `json:"wait,omitempty"`
 

@@ -90,8 +90,18 @@ type Result struct {
 	// Changes is present in a dry run. It compares the version with what the
 	// channel serves or, without a channel, with the latest version.
 	Changes []Change `json:"changes,omitzero"`
+	// Guards is present in a dry run with explain.
+	Guards []Guard `json:"guards,omitzero"`
 	// VersionNumber is present only in answer to the hand-written payload.
 	VersionNumber Field[int64] `json:"VersionNumber,omitzero"`
+}
+
+// Guard is one thing that stands in a release's way.
+type Guard struct {
+	// Waits says that the release would wait, as for an approval. Otherwise it
+	// would be refused.
+	Waits   bool   `json:"waits"`
+	Message string `json:"message"`
 }
 
 // Change is one difference in meaning between two documents.

@@ -18,14 +18,14 @@ const (
 	// steeringFields suit every action on a channel's release.
 	steeringFields = "channel description labels if_version if_release "
 	// releasingFields suit the actions that start a release of their own choice.
-	releasingFields = steeringFields + "settings force override take_over hold until "
+	releasingFields = steeringFields + "settings force override take_over hold until explain "
 )
 
 // actionFields lists what else each action takes. Anything more is refused, so
 // that no field is silently ignored.
 var actionFields = map[Action]string{
 	Publish: releasingFields +
-		"document document_base64 source snapshot content_type new_version owner urgent promoted_from",
+		"document document_base64 source snapshot content_type new_version owner urgent promoted_from for_channel",
 	Release:   releasingFields + "version from_channel",
 	Rollback:  steeringFields + "settings force hold until",
 	Promote:   steeringFields + "force step",
@@ -58,7 +58,7 @@ func (r Request) Normalize() (Request, error) {
 	if err != nil {
 		return r, err
 	}
-	for _, channel := range []*string{&r.Channel, &r.FromChannel} {
+	for _, channel := range []*string{&r.Channel, &r.FromChannel, &r.ForChannel} {
 		if *channel == "" {
 			continue
 		}
@@ -178,6 +178,10 @@ func (r Request) checkAction(k Kind) error {
 		problem = "needs a channel for if_version"
 	case r.Action == Release && count(r.Version != nil, r.FromChannel != "") != 1:
 		problem = "needs exactly one of version and from_channel"
+	case r.ForChannel != "" && r.Channel != "":
+		problem = "takes channel or for_channel, not both"
+	case r.Explain && !r.DryRun:
+		problem = "takes explain only with dry_run"
 	case r.Action == Show && r.Version != nil && r.Channel != "":
 		problem = "takes a version or a channel, not both"
 	case r.Action == Configure && r.Channel != "" && (s.Prune != nil || s.Keep != nil || s.KeepDays != nil):

@@ -14,6 +14,9 @@ type Labels map[string]string
 // MaxLabels is the most labels that a request may have.
 const MaxLabels = 20
 
+// RequestIDMetadata is the S3 metadata that gives an upload its request_id.
+const RequestIDMetadata = "request-id"
+
 // MarshalJSON writes no labels as {}, not as null.
 func (l Labels) MarshalJSON() ([]byte, error) {
 	if l == nil {

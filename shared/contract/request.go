@@ -93,7 +93,8 @@ type Request struct {
 	// with no gradual rollout or bake, even while an alarm fires. It passes no
 	// other guard.
 	Urgent bool `json:"urgent,omitempty"`
-	// Step makes promote take one canary step.
+	// Step makes promote answer one wait: it takes one canary step, or confirms a
+	// release without ending its bake.
 	Step bool `json:"step,omitempty"`
 	// Hold holds the channel after the request, with no gap.
 	Hold bool `json:"hold,omitempty"`
@@ -116,6 +117,8 @@ type Request struct {
 	// IncludeExternal lets prune take versions that Imprint did not create.
 	IncludeExternal bool `json:"include_external,omitempty"`
 
+	// OutcomeOf makes status add what became of the request with this request_id.
+	OutcomeOf string `json:"outcome_of,omitempty"`
 	// Since keeps to the history in which something has happened since then.
 	Since *time.Time `json:"since,omitempty"`
 	// Limit is the most rows in each list of a page of history or prune, and the

@@ -13,6 +13,9 @@ type StatusResult struct {
 	Holds      []HoldInfo `json:"holds"`
 	Warnings   []string   `json:"warnings"`
 	NextCursor *string    `json:"next_cursor"`
+	// Outcome is present if the request that outcome_of names has arrived. One
+	// that was refused is failed, with the reason.
+	Outcome *Result `json:"outcome,omitempty"`
 }
 
 // TargetStatus is what status says of a target as a whole.

@@ -34,7 +34,7 @@ var actionFields = map[Action]string{
 	Reject:    steeringFields,
 	Hold:      "channel description labels until",
 	Unhold:    "channel description labels",
-	Status:    "channel limit cursor",
+	Status:    "channel outcome_of limit cursor",
 	History:   "channel since limit cursor",
 	Show:      "channel version unfilled",
 	Configure: "channel settings description labels",
@@ -92,7 +92,7 @@ func (r Request) checkWithoutTarget() error {
 			return Errorf(InvalidRequest, "channel %.200q is not the name of a stage, an environment or a record", r.Channel)
 		}
 		return nil
-	case r.Channel == "" && slices.Contains([]Action{Status, History, Prune}, r.Action):
+	case r.Channel == "" && r.OutcomeOf == "" && slices.Contains([]Action{Status, History, Prune}, r.Action):
 		return nil
 	}
 	return Errorf(InvalidRequest, "%s needs a target: %s", r.Action, targetForms())
@@ -138,8 +138,8 @@ func (r Request) checkValues() error {
 		problem = "override is longer than 1024 characters"
 	case r.Override != "" && strings.TrimSpace(r.Override) == "":
 		problem = "override must give a reason"
-	case len(r.IfRelease) > 256:
-		problem = "if_release is longer than 256 bytes"
+	case len(r.IfRelease) > 256, len(r.OutcomeOf) > 256:
+		problem = "if_release and outcome_of take up to 256 bytes"
 	case r.PromotedFrom != nil && !r.PromotedFrom.valid():
 		problem = "promoted_from needs a channel and a version, and takes up to 1024 bytes in all"
 	case len(r.Owner) > 256:
@@ -206,8 +206,6 @@ func (r Request) checkGuards(k Kind) error {
 		problem = "takes until only with hold"
 	case r.TakeOver && k != TrafficPolicy:
 		problem = "takes take_over only for a traffic policy"
-	case r.Step && !k.HasSetting("canary"):
-		problem = "takes step only for a REST API, since no other kind has a canary"
 	case r.Urgent && kind.Of(k).API:
 		problem = "takes urgent only for configuration and traffic policies: roll an API back instead"
 	case r.Urgent && r.IfVersion == nil:

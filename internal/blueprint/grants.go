@@ -66,7 +66,7 @@ func (s Stack) policyGrants() []Grant {
 func (s Stack) domainGrants() []Grant {
 	return []Grant{
 		allow("FindByName", "apigateway:GET", s.apiPaths("/restapis", "/apis")...),
-		s.here(allow("Stages", "apigateway:GET",
+		s.here(allow("Stages", "apigateway:GET", "arn:*:apigateway:*::/restapis/%s", "arn:*:apigateway:*::/apis/%s",
 			"arn:*:apigateway:*::/restapis/%s/stages/*", "arn:*:apigateway:*::/apis/%s/stages/*")).each(settings.AllowAPIs),
 		allow("Domains", "apigateway:GET POST PATCH DELETE", s.apiPaths("/domainnames", "/domainnames/*")...),
 		// A tag marks the domains that Imprint created. The two API versions differ in the verb.
@@ -74,7 +74,7 @@ func (s Stack) domainGrants() []Grant {
 		// Any region: an edge domain's certificate is in us-east-1.
 		allow("Certificates", "acm:DescribeCertificate", "arn:"+s.Partition+":acm:*:"+s.Account+":certificate/*"),
 		allow("Zones", "route53:GetHostedZone ListResourceRecordSets ChangeResourceRecordSets", zonePattern).each(settings.AllowZones).
-			where("ForAllValues:StringEquals", "route53:ChangeResourceRecordSetsRecordTypes", "A"),
+			where("ForAllValues:StringEquals", "route53:ChangeResourceRecordSetsRecordTypes", "A", "AAAA"),
 		allow("IndirectEdge", "cloudfront:UpdateDistribution", "*"),
 		allow("IndirectRegional", "iam:CreateServiceLinkedRole",
 			"arn:"+s.Partition+":iam::"+s.Account+":role/aws-service-role/ops.apigateway.amazonaws.com/*"),

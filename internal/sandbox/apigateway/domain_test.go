@@ -76,7 +76,7 @@ func TestRotationWaitsAndReleasesTheOldCertificateLate(t *testing.T) {
 	g.refused(remove(next), "ResourceInUseException", "in use")
 }
 
-func TestEdgeDomainTakesFortyMinutesAndMapsMeanwhile(t *testing.T) {
+func TestEdgeDomainIsManagedByVersion1(t *testing.T) {
 	g := startREST(t)
 	g.version("", "prod")
 	made := must(g.v1.CreateDomainName(ctx, &v1.CreateDomainNameInput{DomainName: domain, CertificateArn: g.certificate(*domain, "ISSUED")}))
@@ -94,9 +94,7 @@ func TestEdgeDomainTakesFortyMinutesAndMapsMeanwhile(t *testing.T) {
 	removeAPI := func() error { return errOf(g.v1.DeleteRestApi(ctx, &v1.DeleteRestApiInput{RestApiId: g.id})) }
 	g.refused(removeAPI(), badRequest, *domain)
 
-	g.Advance(40*time.Minute - time.Second)
-	g.equal(g.domain().DomainNameStatus, types.DomainNameStatusUpdating)
-	g.Advance(time.Second)
+	g.Advance(2 * time.Second)
 	g.equal(g.domain().DomainNameStatus, types.DomainNameStatusAvailable)
 	must(g.v1.DeleteDomainName(ctx, &v1.DeleteDomainNameInput{DomainName: domain}))
 	g.equal(removeAPI(), nil)

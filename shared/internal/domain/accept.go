@@ -83,7 +83,7 @@ func (t *turn) acceptAttach(ctx context.Context, r *request, a *attachment) erro
 		return err
 	}
 	drift, err := t.drift(ctx, a)
-	if err == nil && drift == "" && !t.rotates(a) {
+	if err == nil && drift == "" && !t.rotates(a) && !t.lacksIPv6(ctx, a) {
 		t.certify(a)
 		a.enter(contract.Attached, "")
 	}
@@ -128,8 +128,11 @@ func (t *turn) vetSite(a *attachment) error {
 		return conflict("domain %s exists with endpoint type %s, not %s: ask for that type, or remove the domain first", t.name, site.endpoint, a.Endpoint)
 	case site.routing == rulesOnly:
 		return conflict("domain %s uses only routing rules, so a mapping would serve nothing: change its routing mode", t.name)
-	case site.policy == "TLS_1_0" && (a.Kind == contract.HTTPAPI || strings.Contains(a.Path, "/")):
+	case site.allowsTLS10() && (a.Kind == contract.HTTPAPI || strings.Contains(a.Path, "/")):
 		return conflict("domain %s allows TLS 1.0, so it takes no HTTP API and no base_path of several levels: raise its security policy", t.name)
+	case a.Kind == contract.HTTPAPI && !site.managedByV2():
+		return conflict("domain %s has the security policy %s, which takes no HTTP API: use another domain, or TLS_1_2",
+			t.name, site.policy)
 	case t.rotates(a) && !site.owned:
 		return conflict("domain %s was not made by attach, and has certificate %s: send that one, or hand the domain over with the tag %s=%s",
 			t.name, site.certificate, ownerTag, t.stack.Prefix)
@@ -144,7 +147,7 @@ func takenByAnother(domain, path string, to route) error {
 func (t *turn) vetRecords(ctx context.Context, zone string) error {
 	sets, err := t.records(ctx, zone)
 	for _, r := range sets {
-		own := r.Type == "A" && slices.Contains(t.Aliases[zone], r.target())
+		own := slices.Contains(t.claimed(alias{zone, r.Type}), r.target())
 		if !own && (t.seen.site == nil || r.target() != t.seen.site.target) {
 			return conflict("zone %s already has a record of type %s for %s that attach did not make: delete it, or leave hosted_zone_id out and point it at target_domain_name yourself",
 				zone, r.Type, t.name)

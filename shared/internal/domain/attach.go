@@ -25,7 +25,7 @@ func (t *turn) attach(ctx context.Context, a *attachment) error {
 	if t.rotates(a) && t.delayed(a) {
 		return nil
 	}
-	for _, step := range []func(context.Context, *attachment) error{t.putSite, t.putParameter, t.putMapping, t.putAlias} {
+	for _, step := range []func(context.Context, *attachment) error{t.putSite, t.putParameter, t.putMapping, t.putAliases} {
 		if err := step(ctx, a); err != nil {
 			return err
 		}
@@ -52,11 +52,7 @@ func (t *turn) delayed(a *attachment) bool {
 		return false
 	}
 	a.Reason = "API Gateway is updating the domain"
-	if site.endpoint == edge {
-		a.Reason += ", which takes about 40 minutes at the edge"
-	} else {
-		t.brief = true
-	}
+	t.brief = t.brief || site.endpoint == regional
 	return true
 }
 
@@ -129,31 +125,4 @@ func (t *turn) putMapping(ctx context.Context, a *attachment) error {
 			return t.gateway.createMapping(ctx, site, a.Path, a.Route)
 		}, t.shows(ctx, func() bool { return t.seen.mappings[a.Path].route == a.Route }))
 	})
-}
-
-// putAlias finds an old alias only where attach made one for a domain of this
-// name that has been deleted since.
-func (t *turn) putAlias(ctx context.Context, a *attachment) error {
-	if a.Zone == "" {
-		return nil
-	}
-	site := t.seen.site
-	old, err := t.alias(ctx, a.Zone)
-	if err != nil || old.target() == site.target {
-		return err
-	}
-	return claim(t.Aliases[a.Zone], site.target, func(made []string) { t.setAliases(a.Zone, made) }, func() error {
-		return t.write(ctx, func(ctx context.Context) error {
-			return t.dns.replace(ctx, a.Zone, t.name, old, site)
-		}, t.aliasShows(ctx, a.Zone, site.target))
-	})
-}
-
-func (r *record) setAliases(zone string, targets []string) {
-	if r.Aliases == nil {
-		r.Aliases = map[string][]string{}
-	}
-	if r.Aliases[zone] = targets; len(targets) == 0 {
-		delete(r.Aliases, zone)
-	}
 }

@@ -2,7 +2,6 @@ package domain
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"imprint/shared/contract"
@@ -17,10 +16,8 @@ func (t *turn) detach(ctx context.Context, a *attachment) error {
 	}
 	if !t.inUse() {
 		// The records go first, so that none ever points at a name that is gone.
-		for _, zone := range slices.Sorted(maps.Keys(t.Aliases)) {
-			if err := t.removeAlias(ctx, zone); err != nil {
-				return err
-			}
+		if err := t.removeAliases(ctx); err != nil {
+			return err
 		}
 		if err := t.setParameter(ctx, ""); err != nil {
 			return err
@@ -53,18 +50,6 @@ func (t *turn) removeMapping(ctx context.Context, a *attachment) error {
 		}
 	}
 	a.Made = nil
-	return nil
-}
-
-func (t *turn) removeAlias(ctx context.Context, zone string) error {
-	alias, err := t.alias(ctx, zone)
-	if slices.Contains(t.Aliases[zone], alias.target()) {
-		err = t.write(ctx, func(ctx context.Context) error { return t.dns.replace(ctx, zone, t.name, alias, nil) }, t.aliasShows(ctx, zone, ""))
-	}
-	if err != nil && contract.TypeOf(err) != contract.NotFound {
-		return err
-	}
-	t.setAliases(zone, nil)
 	return nil
 }
 

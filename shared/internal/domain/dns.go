@@ -95,16 +95,18 @@ func (d dns) list(ctx context.Context, zone, name string) (map[types.RRType][]re
 // replace deletes old, unless it is zero, and creates an alias of to, unless it
 // is nil. It never upserts, so Route 53 refuses if the record has changed since
 // it was read.
-func (d dns) replace(ctx context.Context, zone, name string, old recordSet, to *site) error {
+func (d dns) replace(ctx context.Context, at alias, name string, old recordSet, to *site) error {
 	var changes []types.Change
 	if old.Name != nil {
 		changes = append(changes, types.Change{Action: types.ChangeActionDelete, ResourceRecordSet: (*types.ResourceRecordSet)(&old)})
 	}
 	if to != nil {
 		changes = append(changes, types.Change{Action: types.ChangeActionCreate, ResourceRecordSet: &types.ResourceRecordSet{
-			Name: new(storedName(name)), Type: types.RRTypeA, AliasTarget: &types.AliasTarget{DNSName: &to.target, HostedZoneId: &to.targetZone},
+			Name: new(storedName(name)), Type: at.kind, AliasTarget: &types.AliasTarget{DNSName: &to.target, HostedZoneId: &to.targetZone},
 		}})
 	}
-	_, err := d.client.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zone, ChangeBatch: &types.ChangeBatch{Changes: changes}})
-	return awsx.Fail(err, "write the alias record of %s in zone %s", name, zone)
+	_, err := d.client.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{
+		HostedZoneId: &at.zone, ChangeBatch: &types.ChangeBatch{Changes: changes},
+	})
+	return awsx.Fail(err, "write the alias record of %s in zone %s", name, at.zone)
 }

@@ -3,6 +3,7 @@ package domain
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
@@ -16,7 +17,7 @@ import (
 // mapping is a base path as API Gateway has it.
 type mapping struct {
 	route
-	// id is what addresses it: on an edge domain, the path.
+	// id is what the second version of the API addresses it by.
 	id, path string
 }
 
@@ -30,11 +31,16 @@ func newMapping(id, path, api, stage *string) mapping {
 
 // mappings returns a domain's mappings by base path.
 func (g gateway) mappings(ctx context.Context, s *site) (map[string]mapping, error) {
-	list := g.regionalMappings
-	if s.endpoint == edge {
-		list = g.edgeMappings
+	var all []mapping
+	var err error
+	// An enhanced policy allows paths of several levels, which the first version may not list.
+	mayHaveLevels := s.endpoint == regional && !s.allowsTLS10()
+	if mayHaveLevels {
+		all, err = g.mappingsByV2(ctx, s.name).All()
 	}
-	all, err := list(ctx, s.name).All()
+	if !mayHaveLevels || !s.managedByV2() && awsx.Is(err, "BadRequestException") {
+		all, err = g.mappingsByV1(ctx, s.name).All()
+	}
 	if err != nil && !awsx.Is(err, "NotFoundException") { // The domain may just have been deleted.
 		return nil, awsx.Fail(err, "list the mappings of %s", s.name)
 	}
@@ -45,20 +51,20 @@ func (g gateway) mappings(ctx context.Context, s *site) (map[string]mapping, err
 	return byPath, nil
 }
 
-func (g gateway) edgeMappings(ctx context.Context, name string) lookup.List[mapping] {
+func (g gateway) mappingsByV1(ctx context.Context, name string) lookup.List[mapping] {
 	return lookup.Pages(func(position *string) (found []mapping, next *string, err error) {
 		page, err := g.v1.GetBasePathMappings(ctx, &apigateway.GetBasePathMappingsInput{DomainName: &name, Limit: new(int32(500)), Position: position})
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, m := range page.Items {
-			found = append(found, newMapping(m.BasePath, m.BasePath, m.RestApiId, m.Stage))
+			found = append(found, newMapping(nil, m.BasePath, m.RestApiId, m.Stage))
 		}
 		return found, page.Position, nil
 	})
 }
 
-func (g gateway) regionalMappings(ctx context.Context, name string) lookup.List[mapping] {
+func (g gateway) mappingsByV2(ctx context.Context, name string) lookup.List[mapping] {
 	return lookup.Pages(func(token *string) (found []mapping, next *string, err error) {
 		page, err := g.v2.GetApiMappings(ctx, &apigatewayv2.GetApiMappingsInput{DomainName: &name, MaxResults: new("500"), NextToken: token})
 		if err != nil {
@@ -71,8 +77,11 @@ func (g gateway) regionalMappings(ctx context.Context, name string) lookup.List[
 	})
 }
 
+// mapsByV1 reports whether the first version of the API must write a path's mapping.
+func (s *site) mapsByV1(path string) bool { return !s.managedByV2() && !strings.Contains(path, "/") }
+
 func (g gateway) createMapping(ctx context.Context, s *site, path string, to route) (err error) {
-	if s.endpoint == edge {
+	if s.mapsByV1(path) {
 		_, err = g.v1.CreateBasePathMapping(ctx, &apigateway.CreateBasePathMappingInput{
 			DomainName: &s.name, BasePath: new(cmp.Or(path, noPath)), RestApiId: &to.API, Stage: &to.Stage,
 		})
@@ -86,9 +95,9 @@ func (g gateway) createMapping(ctx context.Context, s *site, path string, to rou
 
 // moveMapping changes a mapping in one call, so that its path never stops answering.
 func (g gateway) moveMapping(ctx context.Context, s *site, m mapping, to route) (err error) {
-	if s.endpoint == edge {
+	if s.mapsByV1(m.path) {
 		_, err = g.v1.UpdateBasePathMapping(ctx, &apigateway.UpdateBasePathMappingInput{
-			DomainName: &s.name, BasePath: &m.id,
+			DomainName: &s.name, BasePath: new(cmp.Or(m.path, noPath)),
 			// The lower-case "a" is AWS's.
 			PatchOperations: []v1types.PatchOperation{replace("/restapiId", to.API), replace("/stage", to.Stage)},
 		})
@@ -101,8 +110,10 @@ func (g gateway) moveMapping(ctx context.Context, s *site, m mapping, to route) 
 }
 
 func (g gateway) deleteMapping(ctx context.Context, s *site, m mapping) (err error) {
-	if s.endpoint == edge {
-		_, err = g.v1.DeleteBasePathMapping(ctx, &apigateway.DeleteBasePathMappingInput{DomainName: &s.name, BasePath: &m.id})
+	if s.mapsByV1(m.path) {
+		_, err = g.v1.DeleteBasePathMapping(ctx, &apigateway.DeleteBasePathMappingInput{
+			DomainName: &s.name, BasePath: new(cmp.Or(m.path, noPath)),
+		})
 	} else {
 		_, err = g.v2.DeleteApiMapping(ctx, &apigatewayv2.DeleteApiMappingInput{DomainName: &s.name, ApiMappingId: &m.id})
 	}

@@ -3,7 +3,6 @@ package domain
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"imprint/shared/contract"
 )
@@ -64,24 +63,6 @@ func (t *turn) records(ctx context.Context, zone string) ([]recordSet, error) {
 	return sets, err
 }
 
-// alias returns the plain alias record of type A in a zone, or the zero value.
-func (t *turn) alias(ctx context.Context, zone string) (recordSet, error) {
-	sets, err := t.records(ctx, zone)
-	if i := slices.IndexFunc(sets, func(r recordSet) bool { return r.Type == "A" && r.target() != "" }); i >= 0 {
-		return sets[i], nil
-	}
-	return recordSet{}, err
-}
-
-// aliasShows reads a zone's alias back. An empty target stands for no alias.
-func (t *turn) aliasShows(ctx context.Context, zone, target string) func() (bool, error) {
-	return func() (bool, error) {
-		delete(t.seen.records, zone)
-		alias, err := t.alias(ctx, zone)
-		return alias.target() == target, err
-	}
-}
-
 func (t *turn) parameterName() string {
 	return t.parameters.Name("domain/" + contract.KeyName(t.name) + "/target")
 }
@@ -104,13 +85,17 @@ func (t *turn) drift(ctx context.Context, a *attachment) (string, error) {
 	case t.seen.mappings[a.Path].route != a.Route:
 		return fmt.Sprintf("the mapping to stage %s of %s is gone", a.Channel, a.Target), nil
 	}
-	if a.Zone != "" {
-		alias, err := t.alias(ctx, a.Zone)
+	for _, at := range t.aliasesOf(a) {
+		// A domain that became dual-stack after the attach has lost nothing.
+		if at.kind == ipv6 && t.claimed(at) == nil {
+			continue
+		}
+		found, err := t.readAlias(ctx, at)
 		if err != nil && contract.TypeOf(err) != contract.NotFound {
 			return "", err
 		}
-		if alias.target() != site.target {
-			return "the alias record in zone " + a.Zone + " is gone", nil
+		if found.target() != site.target {
+			return fmt.Sprintf("the alias record of type %s in zone %s is gone", at.kind, at.zone), nil
 		}
 	}
 	if ok, err := t.parameterIs(ctx, site.target); ok || err != nil {

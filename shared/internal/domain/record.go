@@ -31,6 +31,8 @@ type record struct {
 	// Aliases has, by zone, the targets of the alias record that attach wrote
 	// or was about to write. A record that points elsewhere is someone else's.
 	Aliases map[string][]string `json:"aliases,omitempty"`
+	// IPv6Aliases is the same for the record of type AAAA.
+	IPv6Aliases map[string][]string `json:"ipv6_aliases,omitempty"`
 	// Events holds the ids of the last events that were accepted.
 	Events []string `json:"events,omitempty"`
 	// Outbox is saved with the outcomes that it tells of, and emptied once sent.
@@ -117,7 +119,7 @@ func (r *record) writes(domain string, now time.Time) []store.Write {
 	switch {
 	case r.Holder != "" || len(r.Outbox) > 0 || slices.ContainsFunc(r.Attachments, (*attachment).pending):
 		listing.Value = cmp.Or(r.TroubleSince, now)
-	case len(r.Aliases) == 0 && !slices.ContainsFunc(r.Attachments, func(a *attachment) bool { return a.State != contract.Detached }):
+	case len(r.Aliases)+len(r.IPv6Aliases) == 0 && !slices.ContainsFunc(r.Attachments, func(a *attachment) bool { return a.State != contract.Detached }):
 		own.Expires = now.Add(remembered)
 	}
 	return []store.Write{own, listing}

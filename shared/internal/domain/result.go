@@ -7,10 +7,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/event"
 )
+
+// edgeStartsWithin is what API Gateway's guide gives for CloudFront to set a domain up.
+const edgeStartsWithin = 40 * time.Minute
 
 func emptyResult(domain, path string, state contract.State) contract.DomainResult {
 	return contract.DomainResult{
@@ -73,6 +77,8 @@ func (t *turn) warnings(r *request, a *attachment) (list []string) {
 	if a.State == contract.Attached {
 		warn(len(a.Made) == 0, "the mapping of %s was there before attach, so detach will leave it", place(t.name, a.Path))
 		warn(a.Zone != "" && !slices.Contains(t.Aliases[a.Zone], site.target), "the alias record in zone %s was there before attach, so detach will leave it", a.Zone)
+		warn(site.endpoint == edge && t.now().Sub(site.certified) < edgeStartsWithin,
+			"a new edge domain takes about 40 minutes to answer everywhere, and API Gateway does not say when it does")
 		warn(site.certificate != a.Certificate, "the domain has been given certificate %s since; all of its base paths share one", site.certificate)
 	}
 	if a.State == contract.Detached && r.Action == contract.Detach {

@@ -21,6 +21,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/announce"
+	"imprint/shared/internal/apis"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/stack"
 	"imprint/shared/internal/store"
@@ -34,6 +35,7 @@ type Service struct {
 	region string
 	now    func() time.Time
 
+	apis       apis.Finder
 	gateway    gateway
 	dns        dns
 	acm        *acm.Client
@@ -47,7 +49,7 @@ type Service struct {
 func New(cfg aws.Config, st stack.Config, now func() time.Time) *Service {
 	metrics := announce.NewMetrics(os.Stdout, st.Prefix, now)
 	return &Service{
-		stack: st, region: cfg.Region, now: now,
+		stack: st, region: cfg.Region, now: now, apis: apis.NewFinder(cfg, st.APIs),
 		gateway: gateway{v1: apigateway.NewFromConfig(cfg), v2: apigatewayv2.NewFromConfig(cfg), prefix: st.Prefix},
 		dns:     dns{client: route53.NewFromConfig(cfg), allowed: st.Zones},
 		acm:     acm.NewFromConfig(cfg), table: table.New(cfg, st.Table),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
@@ -24,8 +25,8 @@ const (
 	rulesOnly    = v1types.RoutingModeRoutingRuleOnly
 )
 
-// gateway is API Gateway. Only its first version can change an edge domain, and
-// only its second can map an HTTP API or a path of several levels.
+// gateway is API Gateway. Its second version manages only regional domains on
+// TLS 1.2, but it alone can map an HTTP API or a path of several levels.
 type gateway struct {
 	v1     *apigateway.Client
 	v2     *apigatewayv2.Client
@@ -42,6 +43,8 @@ type site struct {
 	status        v1types.DomainNameStatus
 	statusMessage string
 	routing       v1types.RoutingMode
+	// certified is when an edge domain got its first certificate.
+	certified time.Time
 
 	// A rotation sends these back unchanged.
 	policy, addresses    string
@@ -52,6 +55,15 @@ func (s *site) updating() bool {
 	return s.status == v1types.DomainNameStatusUpdating || s.status == v1types.DomainNameStatusPending
 }
 
+// managedByV2 reports whether the second version of the API may change the domain.
+func (s *site) managedByV2() bool {
+	return s.endpoint == regional && s.policy == string(v1types.SecurityPolicyTls12)
+}
+
+func (s *site) allowsTLS10() bool { return s.policy == string(v1types.SecurityPolicyTls10) }
+
+func (s *site) dualStack() bool { return s.addresses == string(v1types.IpAddressTypeDualstack) }
+
 // onceV1 and onceV2 are for the calls that AWS allows once in 30 seconds, where
 // a quick retry is of no use.
 func onceV1(o *apigateway.Options)   { o.RetryMaxAttempts = 1 }
@@ -60,6 +72,10 @@ func onceV2(o *apigatewayv2.Options) { o.RetryMaxAttempts = 1 }
 // site returns nil if there is no such domain.
 func (g gateway) site(ctx context.Context, name string) (*site, error) {
 	out, err := g.v1.GetDomainName(ctx, &apigateway.GetDomainNameInput{DomainName: &name})
+	if awsx.Is(err, "BadRequestException") {
+		// AWS does not promise the first version on a domain that maps an HTTP API.
+		out, err = g.readByV2(ctx, name)
+	}
 	if awsx.Is(err, "NotFoundException") {
 		return nil, nil
 	}
@@ -69,7 +85,8 @@ func (g gateway) site(ctx context.Context, name string) (*site, error) {
 	s := &site{
 		name: name, endpoint: edge, owned: out.Tags[ownerTag] == g.prefix,
 		status: cmp.Or(out.DomainNameStatus, available), statusMessage: aws.ToString(out.DomainNameStatusMessage),
-		routing: cmp.Or(out.RoutingMode, mappingsOnly), policy: string(out.SecurityPolicy), ownershipCertificate: out.OwnershipVerificationCertificateArn,
+		routing: cmp.Or(out.RoutingMode, mappingsOnly), certified: aws.ToTime(out.CertificateUploadDate),
+		policy: string(out.SecurityPolicy), ownershipCertificate: out.OwnershipVerificationCertificateArn,
 	}
 	if c := out.EndpointConfiguration; c != nil && len(c.Types) > 0 {
 		s.endpoint, s.addresses = strings.ToLower(string(c.Types[0])), string(c.IpAddressType)
@@ -80,6 +97,28 @@ func (g gateway) site(ctx context.Context, name string) (*site, error) {
 	}
 	s.certificate, s.target, s.targetZone = aws.ToString(certificate), plainName(aws.ToString(target)), aws.ToString(zone)
 	return s, nil
+}
+
+// readByV2 reads a regional domain, and gives it the first version's shape.
+func (g gateway) readByV2(ctx context.Context, name string) (*apigateway.GetDomainNameOutput, error) {
+	out, err := g.v2.GetDomainName(ctx, &apigatewayv2.GetDomainNameInput{DomainName: &name})
+	if err != nil {
+		return nil, err
+	}
+	var c v2types.DomainNameConfiguration
+	if len(out.DomainNameConfigurations) > 0 {
+		c = out.DomainNameConfigurations[0]
+	}
+	return &apigateway.GetDomainNameOutput{
+		Tags: out.Tags, RoutingMode: v1types.RoutingMode(strings.Replace(string(out.RoutingMode), "API", "BASE_PATH", 1)),
+		DomainNameStatus: v1types.DomainNameStatus(c.DomainNameStatus), DomainNameStatusMessage: c.DomainNameStatusMessage,
+		RegionalCertificateArn: c.CertificateArn, OwnershipVerificationCertificateArn: c.OwnershipVerificationCertificateArn,
+		RegionalDomainName: c.ApiGatewayDomainName, RegionalHostedZoneId: c.HostedZoneId,
+		SecurityPolicy: v1types.SecurityPolicy(c.SecurityPolicy),
+		EndpointConfiguration: &v1types.EndpointConfiguration{
+			Types: []v1types.EndpointType{v1types.EndpointTypeRegional}, IpAddressType: v1types.IpAddressType(c.IpAddressType),
+		},
+	}, nil
 }
 
 func (g gateway) createSite(ctx context.Context, name, endpoint, certificate string) (err error) {
@@ -101,9 +140,13 @@ func (g gateway) createSite(ctx context.Context, name, endpoint, certificate str
 }
 
 func (g gateway) rotate(ctx context.Context, s *site, certificate string) (err error) {
-	if s.endpoint == edge {
+	if !s.managedByV2() {
+		path := "/regionalCertificateArn"
+		if s.endpoint == edge {
+			path = "/certificateArn"
+		}
 		_, err = g.v1.UpdateDomainName(ctx, &apigateway.UpdateDomainNameInput{
-			DomainName: &s.name, PatchOperations: []v1types.PatchOperation{replace("/certificateArn", certificate)},
+			DomainName: &s.name, PatchOperations: []v1types.PatchOperation{replace(path, certificate)},
 		}, onceV1)
 	} else {
 		_, err = g.v2.UpdateDomainName(ctx, &apigatewayv2.UpdateDomainNameInput{
@@ -118,7 +161,7 @@ func (g gateway) rotate(ctx context.Context, s *site, certificate string) (err e
 }
 
 func (g gateway) deleteSite(ctx context.Context, s *site) (err error) {
-	if s.endpoint == edge {
+	if !s.managedByV2() {
 		_, err = g.v1.DeleteDomainName(ctx, &apigateway.DeleteDomainNameInput{DomainName: &s.name}, onceV1)
 	} else {
 		_, err = g.v2.DeleteDomainName(ctx, &apigatewayv2.DeleteDomainNameInput{DomainName: &s.name}, onceV2)

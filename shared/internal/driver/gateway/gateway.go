@@ -13,9 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/apis"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/driver/lookup"
 	"imprint/shared/internal/stack"
 )
 
@@ -24,8 +24,6 @@ import (
 type Service interface {
 	// Get reads one API, or returns NotFound.
 	Get(ctx context.Context, id string) (API, error)
-	// List reads the id and name of every API.
-	List(ctx context.Context) lookup.List[API]
 	// Guard refuses an import that would do harm. The channel is the draft's.
 	Guard(ctx context.Context, id string, c driver.Channel) error
 	// Overwrite replaces the definition, and returns the settings that result
@@ -38,8 +36,8 @@ type Service interface {
 
 // API is an API and its own settings.
 type API struct {
-	ID, Name string
-	Values   Values
+	ID     string
+	Values Values
 	// Private says that the API is reached only through VPC endpoints.
 	Private bool
 	// Updating says that AWS is still applying a change, and takes no other.
@@ -54,6 +52,7 @@ type Base struct {
 	settings []Setting
 	stack    stack.Config
 	home     Home
+	finder   apis.Finder
 	lambda   *lambda.Client
 }
 
@@ -62,8 +61,18 @@ type Base struct {
 func New(cfg aws.Config, st stack.Config, kind contract.Kind, service Service, settings []Setting) *Base {
 	return &Base{
 		kind: kind, service: service, settings: settings, stack: st,
-		home: Home{Region: cfg.Region, Account: st.Account}, lambda: lambda.NewFromConfig(cfg),
+		home:   Home{Region: cfg.Region, Account: st.Account},
+		finder: apis.NewFinder(cfg, st.APIs), lambda: lambda.NewFromConfig(cfg),
 	}
+}
+
+// Resolve implements driver.Driver.
+func (b *Base) Resolve(ctx context.Context, parts []string) (driver.Target, error) {
+	api, err := b.finder.Find(ctx, b.kind, parts[0])
+	if err != nil {
+		return driver.Target{}, err
+	}
+	return driver.Target{Kind: b.kind, IDs: []string{api.ID}, Names: []string{api.Name}}, nil
 }
 
 // Traits implements driver.Driver.

@@ -5,17 +5,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigatewayv2"
-	"github.com/aws/aws-sdk-go-v2/service/apigatewayv2/types"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/driver/gateway"
-	"imprint/shared/internal/driver/lookup"
 )
 
-// service implements gateway.Service. WebSocket APIs share the AWS service,
-// and count as missing.
+// service implements gateway.Service.
 type service struct {
 	client *apigatewayv2.Client
 	home   gateway.Home
@@ -26,26 +23,7 @@ func (s service) Get(ctx context.Context, id string) (gateway.API, error) {
 	if err != nil {
 		return gateway.API{}, awsx.Fail(err, "read http-api/%s", id)
 	}
-	if out.ProtocolType != types.ProtocolTypeHttp {
-		return gateway.API{}, contract.Errorf(contract.NotFound, "%s is not an HTTP API", id)
-	}
-	return gateway.API{ID: id, Name: aws.ToString(out.Name), Values: values(*out)}, nil
-}
-
-func (s service) List(ctx context.Context) lookup.List[gateway.API] {
-	return lookup.Pages(func(token *string) ([]gateway.API, *string, error) {
-		out, err := s.client.GetApis(ctx, &apigatewayv2.GetApisInput{MaxResults: pageSize, NextToken: token})
-		if err != nil {
-			return nil, nil, awsx.Fail(err, "list the HTTP APIs")
-		}
-		var apis []gateway.API
-		for _, item := range out.Items {
-			if item.ProtocolType == types.ProtocolTypeHttp {
-				apis = append(apis, gateway.API{ID: aws.ToString(item.ApiId), Name: aws.ToString(item.Name)})
-			}
-		}
-		return apis, out.NextToken, nil
-	})
+	return gateway.API{ID: id, Values: values(*out)}, nil
 }
 
 // Guard lists the stages only if the draft's channel did not come with them.

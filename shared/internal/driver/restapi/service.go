@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/apis"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/driver/gateway"
-	"imprint/shared/internal/driver/lookup"
 )
 
 // service implements gateway.Service.
@@ -25,10 +24,9 @@ func (s service) Get(ctx context.Context, id string) (gateway.API, error) {
 	if err != nil {
 		return gateway.API{}, awsx.Fail(err, "read rest-api/%s", id)
 	}
-	endpoint := out.EndpointConfiguration
 	return gateway.API{
-		ID: id, Name: aws.ToString(out.Name), Values: values(*out),
-		Private:  endpoint != nil && slices.Contains(endpoint.Types, types.EndpointTypePrivate),
+		ID: id, Values: values(*out),
+		Private:  apis.Private(out.EndpointConfiguration),
 		Updating: out.ApiStatus == types.ApiStatusUpdating,
 	}, nil
 }
@@ -46,20 +44,6 @@ func (s service) unlessFailed(ctx context.Context, id string, err error) error {
 	}
 	return contract.Errorf(contract.Conflict, "the status of rest-api/%s is FAILED (%.400s): correct its settings, then try again",
 		id, cmp.Or(aws.ToString(out.ApiStatusMessage), "AWS gives no reason"))
-}
-
-func (s service) List(ctx context.Context) lookup.List[gateway.API] {
-	return lookup.Pages(func(position *string) ([]gateway.API, *string, error) {
-		out, err := s.client.GetRestApis(ctx, &apigateway.GetRestApisInput{Limit: pageSize, Position: position})
-		if err != nil {
-			return nil, nil, awsx.Fail(err, "list the REST APIs")
-		}
-		var apis []gateway.API
-		for _, item := range out.Items {
-			apis = append(apis, gateway.API{ID: aws.ToString(item.Id), Name: aws.ToString(item.Name)})
-		}
-		return apis, out.Position, nil
-	})
 }
 
 // Guard has nothing to refuse: no REST stage follows the editable definition.

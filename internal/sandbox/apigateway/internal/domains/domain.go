@@ -15,10 +15,11 @@ const (
 	edge     = "EDGE"
 	regional = "REGIONAL"
 
-	edgeDelay     = 40 * time.Minute
-	regionalDelay = 2 * time.Second
-	edgeRegion    = "us-east-1"
-	edgeZone      = "Z2FDTNDATAQYW2"
+	// updateTime is how long a domain is UPDATING. The status says nothing of an
+	// edge domain's distribution, which takes much longer.
+	updateTime = 2 * time.Second
+	edgeRegion = "us-east-1"
+	edgeZone   = "Z2FDTNDATAQYW2"
 	// regionalZone is that of the sandbox's region.
 	regionalZone = "Z1UJRXOUMOOFQ8"
 
@@ -95,30 +96,39 @@ func (s *Store) configure(d *domain, next config, r *wire.Request) error {
 	next.securityPolicy = cmp.Or(next.securityPolicy, "TLS_1_2")
 	next.ipAddressType = cmp.Or(next.ipAddressType, "ipv4")
 	next.routingMode = cmp.Or(next.routingMode, "BASE_PATH_MAPPING_ONLY")
-	if err := cmp.Or(d.checkChangeable(r), s.checkCertificate(d, next.certificate)); err != nil {
+	if err := cmp.Or(d.checkChangeable(r), next.checkPolicy(r), s.checkCertificate(d, next.certificate)); err != nil {
 		return err
 	}
 	if next.certificate != d.certificate || next.securityPolicy != d.securityPolicy {
 		s.certs.SetInUse(d.certificate, d.arn(), false)
 		s.certs.SetInUse(next.certificate, d.arn(), true)
-		d.uploaded, d.ready = r.Now, r.Now.Add(regionalDelay)
-		if d.edge() {
-			d.ready = r.Now.Add(edgeDelay)
-		}
+		d.uploaded, d.ready = cmp.Or(d.uploaded, r.Now), r.Now.Add(updateTime)
 	}
 	d.config = next
 	return nil
 }
 
+// checkVersion refuses a write to a mapping by the version that cannot make it.
 func (d *domain) checkVersion(r *wire.Request) error {
-	if d.edge() && r.IsV2() {
+	switch {
+	case r.IsV2() && d.edge():
 		return errEdgeInV2
+	case r.IsV2() && !d.enhanced():
+		return d.checkPolicy(r)
 	}
 	return nil
 }
 
+func (c config) enhanced() bool { return strings.HasPrefix(c.securityPolicy, "SecurityPolicy_") }
+
+// checkPolicy refuses version 2 for any policy but its own.
+func (c config) checkPolicy(r *wire.Request) error {
+	return wire.Require(!r.IsV2() || cmp.Or(c.securityPolicy, "TLS_1_2") == "TLS_1_2",
+		"%s is not supported for APIGatewayV2 domainName.", c.securityPolicy)
+}
+
 func (d *domain) checkChangeable(r *wire.Request) error {
-	return cmp.Or(d.checkVersion(r),
+	return cmp.Or(d.checkVersion(r), d.checkPolicy(r),
 		wire.Require(!r.Now.Before(d.ready), "The domain name %s is being updated and cannot be changed until it is AVAILABLE.", d.name))
 }
 

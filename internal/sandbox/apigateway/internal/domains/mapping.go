@@ -3,6 +3,7 @@ package domains
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"imprint/internal/sandbox/apigateway/internal/wire"
@@ -49,8 +50,17 @@ func (s *Store) checkMapping(d *domain, m mapping, v2 bool) error {
 		wire.Require(restStage || httpStage || m.Stage == "" && !v2, "Invalid stage identifier specified"),
 		wire.Require(mappingKey.MatchString(m.Key) && len(m.Key) <= 300, "An API mapping key may contain only letters, numbers and $-_.+!*'()/, up to 300 characters."),
 		wire.Require(!deep || v2, "A base path with multiple levels can only be created through the API Gateway V2 API."),
+		wire.Require(!isHTTP || !d.enhanced(), "An HTTP API cannot be mapped to a domain name with an enhanced security policy."),
+		wire.Require(!s.rest.IsPrivate(m.API), "A private API cannot be mapped to a public custom domain name."),
+		wire.Require(v2 || !slices.ContainsFunc(wire.Values(d.mappings), s.leadsToHTTP),
+			"Mixing of REST APIs and HTTP APIs on the same domain name can only be accomplished through API Gateway's V2 DomainName interface."),
 		wire.Require(!deep && !isHTTP || d.securityPolicy != "TLS_1_0", "HTTP APIs and keys with multiple levels need a REGIONAL domain name with the TLS_1_2 security policy."),
 	)
+}
+
+func (s *Store) leadsToHTTP(m *mapping) bool {
+	isHTTP, _ := s.http.HasStage(m.API, m.Stage)
+	return isHTTP
 }
 
 func (d *domain) mappingAt(key string) *mapping {

@@ -25,17 +25,24 @@ type APIs interface {
 	HasStage(id, stage string) (isAPI, isStage bool)
 }
 
+// RestAPIs is what they need to know of REST APIs.
+type RestAPIs interface {
+	APIs
+	IsPrivate(id string) bool
+}
+
 // Store holds every domain. Its caller serialises access.
 type Store struct {
-	certs      Certificates
-	rest, http APIs
-	domains    map[string]*domain
+	certs   Certificates
+	rest    RestAPIs
+	http    APIs
+	domains map[string]*domain
 	// hasRole is true once a regional domain has made the service-linked role.
 	hasRole bool
 }
 
 // New returns an empty store.
-func New(certs Certificates, restAPIs, httpAPIs APIs) *Store {
+func New(certs Certificates, restAPIs RestAPIs, httpAPIs APIs) *Store {
 	return &Store{certs: certs, rest: restAPIs, http: httpAPIs, domains: map[string]*domain{}}
 }
 

@@ -159,6 +159,9 @@ func (s *Store) HasStage(id, stage string) (isAPI, isStage bool) {
 	return a != nil, a != nil && a.stages[stage] != nil
 }
 
+// IsPrivate reports whether an API exists and is private.
+func (s *Store) IsPrivate(id string) bool { return s.apis[id] != nil && s.apis[id].Settings.private() }
+
 // Tags finds the tags of an API or a stage.
 func (s *Store) Tags(path []string) *wire.Tags {
 	if vars, ok := wire.Match("/restapis/{api}", path); ok && s.apis[vars["api"]] != nil {

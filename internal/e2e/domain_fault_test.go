@@ -65,9 +65,9 @@ func (d *domainRig) strike(n int32, fault gateway.Fault, request domainRequest, 
 		}
 	}
 	invoke(request)
-	// One tick may have to wait out the lease, one the edge, and one may be struck itself.
+	// One tick may have to wait out the lease, one the update, and one may be struck itself.
 	for range 3 {
-		d.Skip(41 * time.Minute)
+		d.Skip(2 * time.Minute)
 		invoke(`{"detail-type": "Scheduled Event"}`)
 	}
 	d.ask(domainStatus(""), want)

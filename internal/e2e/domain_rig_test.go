@@ -55,7 +55,7 @@ func domainStages(r *rig.Rig) string {
 	return strings.TrimPrefix(r.ID(), string(r.Kind)+"/")
 }
 
-// intercept installs a hook, and lets the two seconds for which a regional
+// intercept installs a hook, and lets the two seconds for which a
 // domain is UPDATING pass at once.
 func (d *domainRig) intercept(hook gateway.Hook) {
 	d.Intercept(func(call gateway.Request) (verdict gateway.Verdict) {

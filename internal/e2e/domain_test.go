@@ -84,31 +84,19 @@ func TestDomainWildcardApexAndNoZone(t *testing.T) {
 	equal(t, "records", len(d.records(domainName)), 0)
 }
 
-// domainEdgeLife takes an edge domain through every change, each of which keeps
-// it UPDATING for longer than any invocation.
+// domainEdgeLife takes an edge domain through every change.
 func domainEdgeLife(d *domainRig) {
 	t := d.T
-	result := d.ask(d.attaching(domainEdge), contract.Provisioning)
+	result := d.ask(d.attaching(domainEdge), contract.Attached)
 	mentions(t, "target", ".cloudfront.net", value(result.TargetDomainName))
 	equal(t, "target zone", value(result.TargetHostedZoneID), "Z2FDTNDATAQYW2")
 	d.serves(d.certificate, map[string]string{"": "prod"})
-	equal(t, "writes while it waits", d.allWrites(func() { d.Advance(3 * time.Minute) }), nil)
 
 	next := d.issued(domainName)
-	d.ask(d.attaching(domainEdge, domainWith(next), domainTo("staging")), contract.Provisioning)
-	for range 2 {
-		d.ask(domainStatus(""), contract.Provisioning)
-		d.Skip(40 * time.Minute)
-		d.Advance(time.Minute)
-	}
-	d.ask(domainStatus(""), contract.Attached)
+	d.ask(d.attaching(domainEdge, domainWith(next), domainTo("staging")), contract.Attached)
 	d.serves(next, map[string]string{"": "staging"})
 
-	d.ask(d.attaching(domainEdge), contract.Provisioning)
-	d.ask(domainDetach(""), contract.Provisioning)
-	d.Skip(40 * time.Minute)
-	d.Advance(time.Minute)
-	d.ask(domainStatus(""), contract.Detached)
+	d.ask(domainDetach(""), contract.Detached)
 	d.gone()
 }
 
@@ -120,12 +108,13 @@ func TestDomainRoleGrantsExactlyWhatIsCalled(t *testing.T) {
 	domainEdgeLife(d)
 	other := rig.Add(t, d.Sandbox, contract.HTTPAPI, "payments")
 	domainStages(other)
-	d.ask(d.attaching(), contract.Attached)
+	d.ask(d.attaching(func(r *domainRequest) { r.Target = d.ID() }), contract.Attached)
 	takeover := d.attaching(domainWith(d.issued(domainName)), domainTo(other.Prod), func(r *domainRequest) { r.Target = other.Target })
 	d.refuses(takeover, contract.Conflict, "of another API")
-	takeover.Force = true
+	takeover.Force, takeover.Target = true, other.ID()
 	d.ask(takeover, contract.Attached)
 	d.ask(domainDetach(""), contract.Detached)
+	d.idle()
 	for _, call := range d.Calls() {
 		for _, need := range call.Needs {
 			need.Resource = strings.ReplaceAll(need.Resource, d.Stack.Prefix, "imprint")

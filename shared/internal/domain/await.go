@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
-	"imprint/shared/internal/driver"
+	"imprint/shared/internal/transient"
 )
 
 const (
@@ -30,8 +29,8 @@ func (s *Service) await(ctx context.Context, r *request) (contract.DomainResult,
 		}
 		pause := min(max(time.Since(start)/4, minPause), maxPause)
 		if err == nil {
-			if errors.Is(t.trouble, driver.ErrThrottled) {
-				pause = max(awsx.RetryAfter(t.trouble), maxPause)
+			if errors.Is(t.trouble, transient.ErrThrottled) {
+				pause = max(transient.RetryAfter(t.trouble), maxPause)
 			}
 			a := t.at(r.BasePath)
 			switch {
@@ -44,7 +43,7 @@ func (s *Service) await(ctx context.Context, r *request) (contract.DomainResult,
 			}
 			err = errors.New(describeDelay(a))
 		}
-		if deadline.Near(ctx, pause) || deadline.Sleep(ctx, pause) != nil {
+		if !deadline.Wait(ctx, pause) {
 			return contract.DomainResult{}, contract.Errorf(contract.Busy,
 				"%s is not finished (%v); the work goes on, so ask again to wait longer", place(r.Domain, r.BasePath), err)
 		}

@@ -116,10 +116,11 @@ func recordKey(domain string) store.Key { return store.Key{PK: "domain#" + domai
 // writes stores the record and keeps the pending list in step with it.
 func (r *record) writes(domain string, now time.Time) []store.Write {
 	own, listing := store.Write{Key: recordKey(domain), Value: r}, store.Write{Key: store.Key{PK: pendingPartition, SK: domain}}
+	remains := func(a *attachment) bool { return a.State != contract.Detached }
 	switch {
 	case r.Holder != "" || len(r.Outbox) > 0 || slices.ContainsFunc(r.Attachments, (*attachment).pending):
 		listing.Value = cmp.Or(r.TroubleSince, now)
-	case len(r.Aliases)+len(r.IPv6Aliases) == 0 && !slices.ContainsFunc(r.Attachments, func(a *attachment) bool { return a.State != contract.Detached }):
+	case len(r.Aliases)+len(r.IPv6Aliases) == 0 && !slices.ContainsFunc(r.Attachments, remains):
 		own.Expires = now.Add(remembered)
 	}
 	return []store.Write{own, listing}

@@ -23,6 +23,7 @@ import (
 	"imprint/shared/internal/announce"
 	"imprint/shared/internal/apis"
 	"imprint/shared/internal/deadline"
+	"imprint/shared/internal/event"
 	"imprint/shared/internal/stack"
 	"imprint/shared/internal/store"
 	"imprint/shared/internal/table"
@@ -40,9 +41,21 @@ type Service struct {
 	dns        dns
 	acm        *acm.Client
 	table      store.Store
-	parameters *announce.Parameters
-	bus        *announce.Bus
+	parameters parameters
+	bus        bus
 	metrics    *announce.Metrics
+}
+
+// parameters is Parameter Store, as announce.Parameters provides it.
+type parameters interface {
+	Name(path string) string
+	Get(ctx context.Context, names []string) (map[string]string, error)
+	Put(ctx context.Context, name, value string) error
+	Delete(ctx context.Context, names []string) error
+}
+
+type bus interface {
+	Send(ctx context.Context, events ...event.Event) error
 }
 
 // New makes no call to AWS. cfg and now come from package awsx.
@@ -58,12 +71,12 @@ func New(cfg aws.Config, st stack.Config, now func() time.Time) *Service {
 }
 
 // Handle serves one invocation.
-func (s *Service) Handle(ctx context.Context, event trigger.Event) (any, error) {
-	switch event.Type {
+func (s *Service) Handle(ctx context.Context, in trigger.Event) (any, error) {
+	switch in.Type {
 	case trigger.Direct:
-		return s.direct(ctx, event)
+		return s.direct(ctx, in)
 	case trigger.Request:
-		return struct{}{}, s.submit(ctx, event)
+		return struct{}{}, s.submit(ctx, in)
 	case trigger.Tick:
 		return struct{}{}, s.tick(ctx)
 	case trigger.Ignored:
@@ -73,12 +86,12 @@ func (s *Service) Handle(ctx context.Context, event trigger.Event) (any, error) 
 	}
 }
 
-func (s *Service) direct(ctx context.Context, event trigger.Event) (contract.DomainResult, error) {
-	r, err := s.parse(event)
+func (s *Service) direct(ctx context.Context, in trigger.Event) (contract.DomainResult, error) {
+	r, err := s.parse(in)
 	switch {
 	case err != nil:
 		return contract.DomainResult{}, err
-	case event.ReadOnly && r.Action != contract.Status:
+	case in.ReadOnly && r.Action != contract.Status:
 		return contract.DomainResult{}, trigger.ErrReadOnly
 	case r.TF.Skips(r.Action):
 		return r.skipped(fmt.Sprintf("%s does nothing when tf.action is %s", r.Action, r.TF.Action)), nil
@@ -97,8 +110,8 @@ func (s *Service) direct(ctx context.Context, event trigger.Event) (contract.Dom
 
 // submit serves a request that has nobody to answer. It returns an error only
 // if the event must be delivered again.
-func (s *Service) submit(ctx context.Context, event trigger.Event) error {
-	r, err := s.parse(event)
+func (s *Service) submit(ctx context.Context, in trigger.Event) error {
+	r, err := s.parse(in)
 	switch {
 	case err != nil, r.TF.Skips(r.Action):
 	case r.Action == contract.Status:

@@ -7,33 +7,23 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	mathrand "math/rand/v2"
 	"slices"
 	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
-	"imprint/shared/internal/driver"
 	"imprint/shared/internal/event"
+	"imprint/shared/internal/lease"
 	"imprint/shared/internal/store"
+	"imprint/shared/internal/transient"
 )
 
-const (
-	lease = time.Minute
-	// writeMargin is how long before the end of the lease a write must be over.
-	// AWS has no fencing, so this is what keeps two holders' writes apart.
-	writeMargin = 15 * time.Second
-	// refusalsPassWithin is how long a write that passed every check is tried
-	// again. API Gateway is slow to learn of new certificates and stages.
-	refusalsPassWithin = 2 * time.Minute
-)
+// refusalsPassWithin is how long a write that passed every check is tried
+// again. API Gateway is slow to learn of new certificates and stages.
+const refusalsPassWithin = 2 * time.Minute
 
-// turn is one pass over a domain's pending work.
-//
-// It takes the lease only with its first write, so a turn that finds nothing to
-// do writes nothing. That is safe because every write to AWS follows a swap of
-// the record: if the swap succeeds, nobody has written since the turn looked.
+// turn is one pass over a domain's pending work, and the holder of its lease.
 type turn struct {
 	*Service
 	record
@@ -85,8 +75,7 @@ func (s *Service) work(ctx context.Context, name string, r *request) (*turn, err
 		if err = t.run(ctx); !errors.Is(err, store.ErrStale) {
 			return t, err
 		}
-		pause := mathrand.N(5 * time.Millisecond << min(attempt, 7))
-		if deadline.Near(ctx, pause) || deadline.Sleep(ctx, pause) != nil {
+		if !deadline.Wait(ctx, deadline.Backoff(attempt)) {
 			return nil, contract.Errorf(contract.Busy, "%s: other requests kept changing the domain; try again", name)
 		}
 	}
@@ -163,7 +152,7 @@ func (t *turn) judge(ctx context.Context, a *attachment, err error) {
 	}
 	slog.WarnContext(ctx, "a step will be tried again", "domain", t.name, "base_path", a.Path, "error", failure.Message)
 	t.trouble, a.Reason = err, failure.Message
-	if errors.Is(err, driver.ErrThrottled) {
+	if errors.Is(err, transient.ErrThrottled) {
 		a.Reason = "AWS has throttled a call (it allows one change of a domain in 30 seconds); the work goes on by itself"
 	} else {
 		t.brief = true
@@ -174,7 +163,7 @@ func (t *turn) judge(ctx context.Context, a *attachment, err error) {
 func (t *turn) finish(ctx context.Context) error {
 	t.Outbox = slices.DeleteFunc(t.Outbox, func(e event.Event) bool { return t.sent[string(e.Detail)] })
 	if len(t.Outbox) > 0 {
-		if err := t.hold(ctx); err != nil {
+		if _, err := t.Renew(ctx); err != nil {
 			return err
 		}
 		if err := t.bus.Send(ctx, t.Outbox...); err != nil {
@@ -208,28 +197,20 @@ func (t *turn) save(ctx context.Context) error {
 	return nil
 }
 
-// hold saves the record under a fresh lease.
-func (t *turn) hold(ctx context.Context) error {
-	t.Holder, t.LeaseUntil = t.token, t.now().Add(lease)
-	return t.save(ctx)
+// Renew implements lease.Holder.
+func (t *turn) Renew(ctx context.Context) (time.Time, error) {
+	t.Holder, t.LeaseUntil = t.token, t.now().Add(lease.Duration)
+	return t.LeaseUntil, t.save(ctx)
 }
 
-// write is the only way in which a turn changes AWS. It first saves, which
-// records the intent and takes the lease, and ends the call before the lease
-// does. Then landed reads the result back, whatever the call said. A call that
-// got no answer and has not landed still may, so the turn stops and keeps
-// others out until the lease expires.
-func (t *turn) write(ctx context.Context, call func(context.Context) error, landed func() (bool, error)) error {
-	limited, cancel := context.WithTimeout(ctx, lease-writeMargin)
-	defer cancel()
-	if err := t.hold(limited); err != nil {
-		return err
-	}
-	if t.LeaseUntil.Sub(t.now()) < writeMargin {
-		t.stopped = contract.Errorf(contract.Busy, "%s: the lease ran out; the work goes on by itself", t.name)
+// write is the only way in which a turn changes AWS. Landed reads the result
+// back whatever the call said, since the next step builds on it. After a write
+// that is in doubt the turn stops, and keeps others out until the lease expires.
+func (t *turn) write(ctx context.Context, send func(context.Context) error, landed func() (bool, error)) error {
+	err := lease.Write(ctx, t, lease.Change{Send: send})
+	if t.stopped != nil {
 		return t.stopped
 	}
-	err := call(limited)
 	ok, readErr := landed()
 	switch {
 	case awsx.Is(err, "ConflictException"):
@@ -237,7 +218,7 @@ func (t *turn) write(ctx context.Context, call func(context.Context) error, land
 		return turnedAway{err}
 	case ok && readErr == nil:
 		return nil
-	case errors.Is(err, driver.ErrUnknownOutcome):
+	case lease.InDoubt(err):
 		t.stopped = err
 		return err
 	case err != nil && readErr == nil:

@@ -86,6 +86,11 @@ func (f *fake) update(ctx context.Context) error {
 	return Fail(err, "update")
 }
 
+func (f *fake) move(ctx context.Context) error {
+	_, err := f.client.UpdateStage(ctx, &apigateway.UpdateStageInput{RestApiId: new("a"), StageName: new("prod")})
+	return Fail(err, "move")
+}
+
 func (f *fake) create(ctx context.Context) error {
 	_, err := f.client.CreateDeployment(ctx, &apigateway.CreateDeploymentInput{RestApiId: new("a")})
 	return Fail(err, "create")
@@ -108,6 +113,7 @@ func TestWhatIsRetriedAndHowItIsTyped(t *testing.T) {
 		{"an update of the API is left to the caller", create,
 			[]reply{{status: 400, code: "BadRequestException", message: "There is already an update in progress."}, ok}, 1, contract.Busy, nil},
 		{"no create after a 500", create, []reply{broken, ok}, 1, contract.Unavailable, nil},
+		{"no move after a 500", (*fake).move, []reply{broken, ok}, 1, contract.Unavailable, nil},
 		{"no create after a lost reply", create, []reply{dropped, ok}, 1, contract.Unavailable, transient.ErrUnknownOutcome},
 		{"no update after a lost reply", update, []reply{dropped, ok}, 1, contract.Unavailable, transient.ErrUnknownOutcome},
 		{"no update after a gateway timeout", update, []reply{{status: 504}, ok}, 1, contract.Unavailable, transient.ErrUnknownOutcome},

@@ -113,8 +113,9 @@ func recheck(stack *middleware.Stack) error {
 
 // judge allows a retry only where it cannot do a thing twice or out of order.
 // No create takes an idempotency token, so one is repeated only if AWS turned
-// it away. Other writes are idempotent, but one that got no answer may still
-// be on its way and could land after a later write.
+// it away. So is a move of a channel, which AWS may refuse for the very reason
+// that the first took effect. Other writes are idempotent, but one that got no
+// answer may still be on its way and could land after a later write.
 func judge(service, operation string, err error) *attemptError {
 	verdict := &attemptError{error: err}
 	status, _ := answer(err)
@@ -130,7 +131,7 @@ func judge(service, operation string, err error) *attemptError {
 	case unanswered:
 		verdict.retry, verdict.unknown = repeatable, !repeatable
 	case status >= 500:
-		verdict.retry = !hasPrefix(operation, "Create", "Start")
+		verdict.retry = !hasPrefix(operation, "Create", "Start", "UpdateStage", "UpdateTrafficPolicyInstance")
 	default:
 		return verdict
 	}

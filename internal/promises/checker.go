@@ -136,7 +136,7 @@ func (c *Checker) intercept(call gateway.Request) gateway.Verdict {
 	if disturb != nil {
 		verdict = disturb(call)
 	}
-	turnedAway := verdict.Fault == gateway.Throttle || verdict.Fault == gateway.Error
+	turnedAway := verdict.Fault.Replaces() && verdict.Fault.Fits(call.Call)
 	if !call.Write || turnedAway || !slices.Contains([]string{"apigateway", "appconfig", "route53"}, call.Service) {
 		return verdict
 	}
@@ -173,7 +173,8 @@ func (c *Checker) look(operation string) {
 		c.lookAt(ch, when)
 		moved = moved || before.Version != ch.pointer.Version || before.Incoming != ch.pointer.Incoming || before.Percent != ch.pointer.Percent
 	}
-	if operation != "" && c.still || !moved && slices.Contains(moves, operation) && c.accepted(operation) && !c.want.Drifts {
+	needlessMove := !moved && slices.Contains(moves, operation) && !c.want.Drifts && c.informed(operation)
+	if operation != "" && c.still || needlessMove {
 		c.breach(Once, "%s was called with nothing to change", operation)
 	}
 	if api, ok := c.rig.Service.(rig.Furnished); ok {
@@ -201,14 +202,26 @@ func (c *Checker) look(operation string) {
 // moves are the operations that point a channel at a version.
 var moves = []string{"CreateStage", "UpdateStage", "StartDeployment", "CreateTrafficPolicyInstance", "UpdateTrafficPolicyInstance"}
 
-// accepted reports whether AWS carried out the last call of an operation.
-func (c *Checker) accepted(operation string) bool {
+// informed reports whether AWS carried out the last call of an operation, and
+// had not given a stale answer since the one before. A function that is told
+// that its move is missing does right to make it again.
+func (c *Checker) informed(operation string) bool {
+	accepted := false
 	for _, call := range slices.Backward(c.rig.Calls()) {
-		if call.Operation == operation {
-			return call.Status < 300
+		switch {
+		case call.Operation != operation:
+			if accepted && !call.Write && call.Fault == gateway.Stale {
+				return false
+			}
+		case accepted:
+			return true
+		case call.Status >= 300:
+			return false
+		default:
+			accepted = true
 		}
 	}
-	return false
+	return accepted
 }
 
 func (c *Checker) lookAt(ch *channel, when string) {

@@ -23,7 +23,7 @@ type (
 	want    = promises.Want
 )
 
-var full = flag.Bool("full", false, "stall every kind at every write, and sweep lasting faults over reads and ledger writes too")
+var full = flag.Bool("full", false, "stall every kind at every write, and give every call every fault")
 
 // TestMain runs many tests at once, since most of a trial's time goes to the
 // functions' own waits between retries.

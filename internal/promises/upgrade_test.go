@@ -4,7 +4,6 @@ package promises_test
 
 import (
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,25 +58,23 @@ func TestUpgradeInTheMiddleOfAnAction(t *testing.T) {
 	}
 	each(t, all, func(t *testing.T, s scenario, kind contract.Kind) {
 		for _, at := range discover(t, s, kind, released) {
-			if !at.changes() && !(at.write && *full) {
+			if !at.write || !at.changes() && !*full {
 				continue
 			}
 			t.Run(at.String(), func(t *testing.T) {
 				t.Parallel()
-				var seen sites
-				var struck atomic.Bool
-				trial := start(t, kind, released)
-				breaches := trial.run(s, func(call gateway.Request) gateway.Verdict {
-					if seen.next(call) != at {
-						return gateway.Verdict{}
-					}
-					struck.Store(true)
-					return gateway.Verdict{Fault: gateway.Crash, After: trial.Upgrade}
-				})
-				if trial.report(breaches); !struck.Load() {
-					t.Error("the call did not come up")
-				}
+				strike(t, s, kind, at, crashAndUpgrade, released)
 			})
 		}
 	})
+}
+
+func crashAndUpgrade(t *trial, at site) gateway.Hook {
+	var seen sites
+	return func(call gateway.Request) gateway.Verdict {
+		if seen.next(call) != at {
+			return gateway.Verdict{}
+		}
+		return gateway.Verdict{Fault: gateway.Crash, After: t.Upgrade}
+	}
 }

@@ -14,7 +14,6 @@ import (
 	"imprint/shared/internal/document/freeform"
 	"imprint/shared/internal/document/openapi"
 	"imprint/shared/internal/document/policy"
-	"imprint/shared/internal/document/structured"
 	"imprint/shared/internal/document/tree"
 )
 
@@ -59,6 +58,8 @@ type Options struct {
 	Variables map[string]string
 	// BasePath is the setting import_base_path, for APIs.
 	BasePath string
+	// DefaultIntegration is the setting default_integration, for APIs.
+	DefaultIntegration string
 	// Schemas are JSON Schemas that a Config must meet.
 	Schemas []string
 }
@@ -71,12 +72,30 @@ type Checked struct {
 	// Digest is the one that publishing the document gives.
 	Digest   string
 	Warnings []string
+	// SourceDigest is the digest before the variables were filled.
+	SourceDigest string
+	// DefaultIntegration is empty unless an operation of an API relies on it.
+	DefaultIntegration string
+}
+
+func (c Checked) internal() internal.Checked {
+	return internal.Checked{Body: c.Body, ContentType: c.ContentType, Digest: c.Digest, DefaultIntegration: c.DefaultIntegration}
+}
+
+func (k Kind) flavour() openapi.Flavour {
+	if k == HTTPAPI {
+		return openapi.HTTP
+	}
+	return openapi.REST
 }
 
 // Validate checks a document. Problems lists what its error holds.
 func Validate(kind Kind, source Source, o Options) (Checked, error) {
-	checked, err := check(kind, source, o)
-	return Checked(checked), err
+	c, err := check(kind, source, o)
+	return Checked{
+		Body: c.Body, ContentType: c.ContentType, Digest: c.Digest, Warnings: c.Warnings,
+		SourceDigest: c.Source.Digest, DefaultIntegration: c.DefaultIntegration,
+	}, err
 }
 
 func check(kind Kind, source Source, o Options) (internal.Checked, error) {
@@ -84,12 +103,12 @@ func check(kind Kind, source Source, o Options) (internal.Checked, error) {
 	in.Variables = o.Variables
 	switch kind {
 	case RestAPI, HTTPAPI:
-		options := openapi.Options{Flavour: openapi.REST, BasePath: o.BasePath}
-		if kind == HTTPAPI {
-			options.Flavour = openapi.HTTP
+		if err := checkDefaultIntegration(kind, o.DefaultIntegration); err != nil {
+			return internal.Checked{}, err
 		}
+		options := openapi.Options{Flavour: kind.flavour(), BasePath: o.BasePath, DefaultIntegration: o.DefaultIntegration}
 		if source.bundled != nil {
-			return openapi.CheckDraft(openapi.Format.Adopt(source.bundled.Clone()), o.Variables, options)
+			return openapi.CheckDraft(openapi.Format.Adopt(source.bundled.Clone()), in, options)
 		}
 		return openapi.Check(in, options)
 	case FeatureFlags:
@@ -102,18 +121,28 @@ func check(kind Kind, source Source, o Options) (internal.Checked, error) {
 	return internal.Checked{}, kind.unknown()
 }
 
+// checkDefaultIntegration applies the rule that a request's setting must meet.
+func checkDefaultIntegration(kind Kind, value string) error {
+	if value == "" {
+		return nil
+	}
+	settings := contract.Settings{DefaultIntegration: &value}
+	_, err := contract.Request{Action: contract.Configure, Target: string(kind) + "/api", Settings: settings}.Normalize()
+	return err
+}
+
 func (s Source) input() internal.Input {
 	return internal.Input{Name: s.Name, Data: s.Data, ContentType: s.ContentType}
 }
 
 // Diff compares two documents by meaning. It needs their bodies and content
-// types, and an API's digest if a base path moved its routes. From may be the
-// zero value.
+// types, an API's default integration, and its digest if a base path moved its
+// routes. From may be the zero value.
 func Diff(kind Kind, from, to Checked) ([]contract.Change, error) {
-	a, b := internal.Checked(from), internal.Checked(to)
+	a, b := from.internal(), to.internal()
 	switch kind {
 	case RestAPI, HTTPAPI:
-		return openapi.Diff(a, b)
+		return kind.flavour().Diff(a, b)
 	case FeatureFlags:
 		return flags.Diff(a, b)
 	case Config:
@@ -142,7 +171,7 @@ func Bundle(kind Kind, source Source) (Source, error) {
 	if len(data) > openapi.Format.MaxBytes {
 		data = root.Template(false)
 	}
-	return Source{Name: source.Name, Data: data, ContentType: structured.JSON, bundled: root}, nil
+	return Source{Name: source.Name, Data: data, ContentType: string(tree.JSON), bundled: root}, nil
 }
 
 // Problem is one fault in a document.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"imprint/shared/internal/document/openapi"
 	"imprint/shared/internal/document/structured"
 	"imprint/shared/internal/document/tree"
 )
@@ -84,17 +85,11 @@ func (b *bundler) nameModels() {
 	}
 }
 
-// modelName makes an alphanumeric name, as API Gateway needs, of a schema's key
-// or else of its file's name: line-item.yaml gives LineItem.
+// modelName names a schema after its key, or else after its file:
+// line-item.yaml gives LineItem.
 func modelName(schema *tree.Node) string {
 	file := filepath.Base(schema.File())
-	words := strings.FieldsFunc(cmp.Or(schema.Key(), strings.TrimSuffix(file, filepath.Ext(file))), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
-	})
-	for i, word := range words {
-		words[i] = strings.ToUpper(word[:1]) + word[1:]
-	}
-	return cmp.Or(strings.Join(words, ""), "Model")
+	return openapi.ModelName(cmp.Or(schema.Key(), strings.TrimSuffix(file, filepath.Ext(file))))
 }
 
 // isSchema goes by where n stands.

@@ -3,6 +3,7 @@ package flags
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"imprint/shared/internal/document/tree"
 )
@@ -102,7 +103,9 @@ func (c checker) flag(flag *tree.Node) attributes {
 	c.Short(flag.Get("description"), maxText)
 	if deprecation := flag.Get("_deprecation"); c.object(deprecation, "status", "date") {
 		c.OneOf(deprecation.Get("status"), "planned")
-		c.Is(deprecation.Get("date"), tree.String)
+		if date := deprecation.Get("date"); c.Is(date, tree.String) && !startsWithDate(date.Text()) {
+			c.Warnf(date, "is not a date of the form 2027-03-04, so AppConfig may refuse or misread it")
+		}
 	}
 	list := c.named(flag.Get("attributes"))
 	if len(list) > maxAttributes {
@@ -177,4 +180,10 @@ func (c checker) variants(list *tree.Node, attrs attributes) {
 		c.values(c.named(values), attrs)
 		c.required(variant, values, attrs)
 	}
+}
+
+func startsWithDate(text string) bool {
+	day, _, _ := strings.Cut(text, "T")
+	_, err := time.Parse(time.DateOnly, day)
+	return err == nil
 }

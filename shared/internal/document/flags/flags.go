@@ -18,20 +18,20 @@ func Check(in document.Input) (document.Checked, error) {
 	if err != nil {
 		return document.Checked{}, err
 	}
-	if err := d.Fill(in.Variables, nil); err != nil {
+	if err := d.Fill(in, nil); err != nil {
 		return document.Checked{}, err
 	}
 	checker{d.Report, &patterns{compiled: map[string]*regexp.Regexp{}}}.document(d.Root)
 	normalize(d.Root)
 	structured.WarnOfAppConfigQuota(d.Report, len(d.Root.JSON()))
-	return d.Finish("")
+	return d.Finish(d.Describe(""))
 }
 
 // Read describes content that AppConfig holds, without validating it.
 func Read(data []byte) document.Checked { return format.Read(data, nil) }
 
-// JSON returns what to send to AppConfig, as application/json, for a body.
-func JSON(body []byte) ([]byte, error) { return format.JSON(body) }
+// JSON returns what to send to AppConfig, as application/json.
+func JSON(doc document.Checked) ([]byte, error) { return format.JSON(doc) }
 
 // Diff lists the flags and values that differ. From may be empty.
 func Diff(from, to document.Checked) ([]contract.Change, error) {

@@ -15,6 +15,8 @@ type content struct {
 	body []byte
 	// root is set for JSON.
 	root *tree.Node
+	// filler is zero if the content was not searched.
+	filler tree.Filler
 }
 
 // read fills the variables, if there are any, and checks the syntax.
@@ -31,11 +33,15 @@ func (c *content) read(variables map[string]string, contentType string) error {
 		// Text and XML may be in a legacy encoding, whose markup is still ASCII.
 		text, recoded = strings.ToValidUTF8(string(c.body), "_"), false
 	}
-	filler := &tree.Filler{Variables: variables, Report: c.Report, Limit: limits.MaxBytes}
+	c.filler = tree.Filler{Variables: variables, Report: c.Report, Limit: limits.MaxBytes}
+	filler := &c.filler
 	if c.syntax == jsonSyntax {
 		err = c.readJSON(text, filler)
 	} else {
 		err = c.readText(text, filler)
+	}
+	if len(variables) > 0 {
+		err = tree.ExplainTemplate(c.name, text, err)
 	}
 	if recoded && filler.Filled == 0 && (c.syntax == jsonSyntax || c.syntax == tomlSyntax) {
 		c.Warnf(nil, "the document has a byte order mark or is UTF-16, and clients get it so: many parsers of %s refuse that", tree.Clip(contentType))

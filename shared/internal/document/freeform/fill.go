@@ -69,7 +69,7 @@ func (f *textFiller) span(offset int, span string, spell spelling) {
 		line, column := f.cursor.Seek(offset + p.Offset)
 		at := tree.At(f.name, line, column)
 		value, _ := f.filler.Value(at, p)
-		if value == p.Text {
+		if value == p.Text || p.Form == tree.Escape {
 			return value
 		}
 		spelled, objection := spell(value)
@@ -83,7 +83,7 @@ func (f *textFiller) span(offset int, span string, spell spelling) {
 func (f *textFiller) toml(offset int, span string, matched bool) {
 	switch {
 	case !matched:
-		f.span(offset, span, func(value string) (string, string) { return escapeDelete(tree.Literal(value)), "" })
+		f.span(offset, span, func(value string) (string, string) { return escapeDelete(string(tree.Scalar(value).JSON())), "" })
 	case span[0] == '"':
 		f.span(offset, span, inBasicString)
 	case span[0] == '\'':

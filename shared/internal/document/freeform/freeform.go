@@ -5,6 +5,7 @@ package freeform
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"mime"
 	"strings"
 
@@ -23,12 +24,12 @@ func Check(in document.Input, schemas ...string) (document.Checked, error) {
 	if len(in.Data) > limits.MaxBytes {
 		return document.Checked{}, limits.TooLarge(in.Name, len(in.Data))
 	}
-	contentType := cmp.Or(in.ContentType, contract.ContentTypeOf(in.Name))
-	if contentType == "" {
-		contentType = sniff(in.Data)
-	}
+	contentType, inherited := typeOf(in)
 	c := &content{name: in.Name, body: in.Data, syntax: syntaxOf(contentType), Report: &tree.Report{}}
 	if err := c.read(in.Variables, contentType); err != nil {
+		if inherited {
+			err = fmt.Errorf("%w (it has no content type, so it was read as %s, like the profile's last version)", err, contentType)
+		}
 		return document.Checked{}, err
 	}
 	if len(c.body) > limits.MaxBytes {
@@ -44,7 +45,35 @@ func Check(in document.Input, schemas ...string) (document.Checked, error) {
 		c.Warnf(nil, "the document is empty, as a failed export would leave it")
 	}
 	structured.WarnOfAppConfigQuota(c.Report, len(c.body))
-	return document.Checked{Body: c.body, ContentType: contentType, Digest: digest(c.body, contentType, c.root), Warnings: c.Warnings()}, nil
+	if last := in.LastContentType; last != "" && !sameType(last, contentType) {
+		c.Warnf(nil, "the content type changes from %s to %s, so clients may no longer read the document", tree.Clip(last), tree.Clip(contentType))
+	}
+	doc := document.Checked{Body: c.body, ContentType: contentType, Digest: digest(c.body, contentType, c.root), Warnings: c.Warnings()}
+	doc.Source = document.Source{Body: in.Data, ContentType: contentType, Digest: doc.Digest, Variables: c.filler.Used()}
+	if c.filler.Filled > 0 {
+		doc.Source.Digest = digest(in.Data, contentType, cmp.Or(c.filler.Unfilled, c.root))
+	}
+	return doc, nil
+}
+
+// typeOf also says whether the type is only the profile's last.
+func typeOf(in document.Input) (contentType string, inherited bool) {
+	if declared := cmp.Or(in.ContentType, contract.ContentTypeOf(in.Name)); declared != "" {
+		return declared, false
+	}
+	if _, isText := asText(in.Data); isText && in.LastContentType != "" {
+		return in.LastContentType, true
+	}
+	return sniff(in.Data), false
+}
+
+// sameType ignores parameters, and takes any two names of JSON or of YAML for one.
+func sameType(a, b string) bool {
+	name := func(contentType string) string {
+		name, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+		return cmp.Or(string(structured.Syntax(name)), strings.TrimSpace(name))
+	}
+	return name(a) == name(b)
 }
 
 // Read describes content that AppConfig holds, without validating it.
@@ -108,9 +137,9 @@ func syntaxOf(contentType string) syntax {
 	name, _, _ := strings.Cut(strings.ToLower(contentType), ";")
 	name = strings.TrimSpace(name)
 	switch {
-	case structured.Syntax(name) == structured.JSON:
+	case structured.Syntax(name) == tree.JSON:
 		return jsonSyntax
-	case structured.Syntax(name) == structured.YAML:
+	case structured.Syntax(name) == tree.YAML:
 		return yamlSyntax
 	case strings.HasSuffix(name, "toml"):
 		return tomlSyntax
@@ -129,7 +158,7 @@ func sniff(data []byte) string {
 	case !ok:
 		return "application/octet-stream"
 	case tree.LooksLikeJSON(text):
-		return structured.JSON
+		return string(tree.JSON)
 	}
 	return "text/plain"
 }

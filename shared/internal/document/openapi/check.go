@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"imprint/shared/internal/document/structured"
 	"imprint/shared/internal/document/tree"
 )
 
@@ -32,7 +31,7 @@ func check(s spec, o Options, r *tree.Report) {
 	c.checkSchemes()
 	c.settings()
 	if c.rest {
-		c.checkModels()
+		c.gatewayResponses()
 	}
 }
 
@@ -65,13 +64,11 @@ func (c checker) version() bool {
 	case swagger != nil && openapi != nil:
 		c.Errorf(swagger, "the document declares both swagger and openapi: keep one")
 	case swagger != nil && !c.rest:
-		c.Errorf(swagger, "HTTP APIs take only OpenAPI 3.0: convert the document")
+		c.Errorf(swagger, "HTTP APIs take only OpenAPI 3: convert the document")
 	case swagger != nil && swagger.Text() != "2.0":
 		c.Errorf(swagger, `must be "2.0"; for OpenAPI 3.0, write openapi "3.0.1"`)
-	case strings.HasPrefix(openapi.Text(), "3.1"):
-		c.Errorf(openapi, "API Gateway does not import OpenAPI 3.1: convert the document to 3.0")
 	case openapi != nil && openapi.Text() != "3.0" && !strings.HasPrefix(openapi.Text(), "3.0."):
-		c.Errorf(openapi, `must be 3.0.x; for OpenAPI 2.0, write swagger "2.0"`)
+		c.Errorf(openapi, `must be 3.0.x or 3.1.x; for OpenAPI 2.0, write swagger "2.0"`)
 	}
 	return true
 }
@@ -148,43 +145,4 @@ func (c checker) validator(owner *tree.Node) {
 	if c.rest && name != nil && c.Child(c.Follow(c.root.Get(extension+"request-validators")), name.Text()) == nil {
 		c.Warnf(name, "names no entry of %srequest-validators, so requests may go unchecked", extension)
 	}
-}
-
-const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
-// checkModels gives one warning for all unsupported keywords together: a real
-// document has hundreds of them.
-func (c checker) checkModels() {
-	var first *tree.Node
-	var keywords []string
-	for _, model := range c.models().Members() {
-		if model.Key() != "$ref" && (model.Key() == "" || strings.Trim(model.Key(), alphanumeric) != "") {
-			c.Errorf(model, "a model's name must be alphanumeric: rename it and the references to it")
-		}
-		model.Walk(func(n *tree.Node) bool {
-			if !c.isUnsupportedKeyword(n) || structured.NamesItsMembers(n.Parent()) {
-				return true
-			}
-			if first == nil {
-				first = n
-			}
-			if !slices.Contains(keywords, n.Key()) {
-				keywords = append(keywords, n.Key())
-			}
-			return false
-		})
-	}
-	if first != nil {
-		c.Warnf(first, "API Gateway does not support %s in models, here and wherever else they stand: it may ignore them, warn or refuse", tree.Choice(keywords))
-	}
-}
-
-func (c checker) isUnsupportedKeyword(n *tree.Node) bool {
-	switch n.Key() {
-	case "discriminator", "example", "nullable", "exclusiveMinimum", "readOnly", "default", "deprecated":
-		return true
-	case "oneOf":
-		return c.isSwagger()
-	}
-	return false
 }

@@ -12,12 +12,17 @@ import (
 // Diff lists the routes that were added and removed and every other value that
 // differs, and marks what can break a client. From may be empty, in which case
 // only the routes are listed.
-func Diff(from, to document.Checked) ([]contract.Change, error) {
+func (f Flavour) Diff(from, to document.Checked) ([]contract.Change, error) {
 	rootA, rootB, err := Format.Trees(from, to)
 	if err != nil {
 		return nil, err
 	}
-	a, b := imported(rootA, from.Digest), imported(rootB, to.Digest)
+	a, b := imported(rootA, from), imported(rootB, to)
+	readBack := len(from.Body) > 0 && a.origin() != b.origin()
+	a, b = f.completed(a, from, readBack), f.completed(b, to, readBack)
+	if readBack {
+		a, b = asDeployed(a, b, f == REST)
+	}
 	changes := diffRoutes(a, b)
 	if len(from.Body) == 0 {
 		return changes, nil
@@ -25,6 +30,19 @@ func Diff(from, to document.Checked) ([]contract.Change, error) {
 	changes = markBreaking(changes, a, b)
 	slices.SortStableFunc(changes, func(x, y contract.Change) int { return cmp.Compare(x.Path, y.Path) })
 	return append(changes, diffRest(a, b)...), nil
+}
+
+// completed gives a document its default integration and, if it is wanted whole,
+// all the other adaptations.
+func (f Flavour) completed(s spec, doc document.Checked, whole bool) spec {
+	o := Options{Flavour: f, DefaultIntegration: doc.DefaultIntegration}
+	if whole {
+		adapt(s.root, o, &tree.Report{})
+	} else {
+		newAdapter(s.root, o, &tree.Report{}).addIntegrations()
+	}
+	s.Index = tree.NewIndex(s.root)
+	return s
 }
 
 // pairRoutes matches routes by their paths as written, and then by what they

@@ -7,8 +7,6 @@ import (
 	"imprint/shared/internal/document/tree"
 )
 
-const maxTemplateBytes = 300 << 10
-
 func (c checker) checkIntegration(n *tree.Node) {
 	kind := c.Need(n, "type", tree.String)
 	switch name := strings.ToLower(kind.Text()); {
@@ -77,20 +75,6 @@ func (c checker) url(uri *tree.Node) {
 	}
 }
 
-// arn reports whether n is there and starts as an ARN does.
-func (c checker) arn(n *tree.Node) bool {
-	switch {
-	case n == nil:
-	case strings.HasPrefix(strings.TrimSpace(n.Text()), "arn:"):
-		return true
-	case isStageVariable(n.Text()):
-		c.Errorf(n, "a stage variable cannot stand for a whole ARN: write the ARN, with the variable for the name at its end")
-	default:
-		c.Errorf(n, "must be an ARN")
-	}
-	return false
-}
-
 func (c checker) credentials(n *tree.Node) {
 	if n = c.Follow(n); n.Text() != "" {
 		c.arn(n)
@@ -112,8 +96,6 @@ func (c checker) serviceIntegration(n *tree.Node, proxy bool) {
 		c.Errorf(uri, "is the function's own ARN: write arn:aws:apigateway:<region>:lambda:path/2015-03-31/functions/<function ARN>/invocations")
 	case !strings.Contains(text, ":path/") && !strings.Contains(text, ":action/"):
 		c.Errorf(uri, "must be arn:aws:apigateway:<region>:<service>:path/... or :action/...")
-	case lambda && isStageVariable(functionARN(text)):
-		c.Errorf(uri, "a stage variable cannot stand for the function's whole ARN: write the ARN, with the variable for the name or alias at its end")
 	case proxy && !lambda && !strings.Contains(text, ":firehose:"):
 		c.Errorf(uri, "type aws_proxy works only with Lambda and Firehose: use type aws")
 	case lambda && (proxy || method != nil) && !strings.EqualFold(method.Text(), "POST"):
@@ -123,35 +105,22 @@ func (c checker) serviceIntegration(n *tree.Node, proxy bool) {
 	}
 }
 
-func (c checker) timeout(n *tree.Node) {
-	most := 30_000.0
-	if c.rest {
-		most = 29_000
+// usualTimeout is both the default and the quota, in milliseconds.
+func usualTimeout(rest bool) float64 {
+	if rest {
+		return 29_000
 	}
-	switch millis, ok := n.Float(); {
-	case !ok:
-	case millis < 50:
-		c.Errorf(n, "must be at least 50")
-	case millis > most:
-		c.Warnf(n, "is above %v, which API Gateway refuses unless the account's quota was raised", most)
-	}
+	return 30_000
 }
 
-func (c checker) mappings(parameters, templates *tree.Node) {
-	if !c.rest {
-		return
-	}
-	for _, m := range parameters.Members() {
-		if m.Kind() != tree.String {
-			c.Warnf(m, "is not text, so API Gateway will warn: write a source such as method.request.path.id, or a constant in single quotes")
-		}
-	}
-	for _, m := range templates.Members() {
-		if c.Follow(m).Kind() >= tree.Array {
-			c.Warnf(m, "a mapping template is text, so API Gateway may refuse or drop this one: quote it, or write it after |")
-		}
-		if len(m.Text()) > maxTemplateBytes {
-			c.Errorf(m, "a mapping template may have at most 300 KB")
-		}
+func (c checker) timeout(n *tree.Node) {
+	switch millis, ok := n.Float(); {
+	case n.Text() == "":
+	case !ok:
+		c.Errorf(n, "must be a number of milliseconds, with no unit")
+	case millis < 50:
+		c.Errorf(n, "must be at least 50")
+	case millis > usualTimeout(c.rest):
+		c.Warnf(n, "is above %v, which API Gateway refuses unless the account's quota was raised", usualTimeout(c.rest))
 	}
 }

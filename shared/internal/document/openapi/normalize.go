@@ -48,3 +48,20 @@ func quoteVersion(n *tree.Node) {
 	}
 	n.Quote()
 }
+
+// wants is the Wants of Format. An intrinsic gives text, and OpenAPI has few
+// places that take anything else.
+func wants(key string) tree.Kind {
+	switch key {
+	case "timeoutInMillis", "authorizerResultTtlInSeconds", extension + "minimum-compression-size", "maxAge",
+		"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
+		return tree.Number
+	case "allowCredentials", "enableSimpleResponses", "disableExecuteApiEndpoint", "insecureSkipVerification",
+		"validateRequestBody", "validateRequestParameters", "required":
+		return tree.Bool
+	case "allowOrigins", "allowMethods", "allowHeaders", "exposeHeaders", "audience", "providerARNs", "vpcEndpointIds",
+		extension + "binary-media-types", "aws:SourceIp", "aws:SourceVpc", "aws:SourceVpce", "aws:sourceVpc", "aws:sourceVpce":
+		return tree.Array
+	}
+	return tree.String
+}

@@ -3,6 +3,8 @@
 package openapi
 
 import (
+	"slices"
+
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/document/structured"
 	"imprint/shared/internal/document/tree"
@@ -23,10 +25,15 @@ type Options struct {
 	// BasePath is ignore (also when empty), prepend or split. Where it changes
 	// the routes, it changes the digest.
 	BasePath string
+	// DefaultIntegration is a function's ARN or a base URL, as the contract allows
+	// them, or empty.
+	DefaultIntegration string
 }
 
 // Format holds the size limit and the normal form of OpenAPI documents.
-var Format = structured.Format{MaxBytes: 6 << 20, Limit: "6 MB, the most that API Gateway imports", Normalize: normalize}
+var Format = structured.Format{
+	MaxBytes: 6 << 20, Limit: "6 MB, the most that API Gateway imports", Normalize: normalize, Wants: wants, Portable: true,
+}
 
 const (
 	extension      = "x-amazon-apigateway-"
@@ -41,17 +48,30 @@ func Check(in document.Input, o Options) (document.Checked, error) {
 	if err != nil {
 		return document.Checked{}, err
 	}
-	return CheckDraft(d, in.Variables, o)
+	return CheckDraft(d, in, o)
 }
 
 // CheckDraft is Check for a document that is already decoded.
-func CheckDraft(d *structured.Draft, variables map[string]string, o Options) (document.Checked, error) {
-	if err := d.Fill(variables, newKeeper(variables, d.Report).keep); err != nil {
+func CheckDraft(d *structured.Draft, in document.Input, o Options) (document.Checked, error) {
+	if err := d.Fill(in, newKeeper(in.Variables, d.Report).keep); err != nil {
 		return document.Checked{}, err
 	}
 	normalize(d.Root)
+	if s := newSpec(d.Root); o.DefaultIntegration != "" && !slices.ContainsFunc(s.routes(), s.lacksIntegration) {
+		o.DefaultIntegration = ""
+	}
+	doc := d.Describe(digestContext(routePrefix(d.Root, o.BasePath), o.DefaultIntegration))
+	doc.DefaultIntegration, doc.Adapted = o.DefaultIntegration, adapt(d.Root, o, d.Report)
 	check(newSpec(d.Root), o, d.Report)
-	return d.Finish(routePrefix(d.Root, o.BasePath))
+	return d.Finish(doc)
+}
+
+// digestContext spells the settings that make another version of the same text.
+func digestContext(prefix, defaultIntegration string) string {
+	if defaultIntegration == "" {
+		return prefix
+	}
+	return prefix + "\x00" + defaultIntegration
 }
 
 // Read describes a document that AWS exported, without validating it.
@@ -59,9 +79,14 @@ func Read(data []byte, o Options) document.Checked {
 	return Format.Read(data, func(root *tree.Node) string { return routePrefix(root, o.BasePath) })
 }
 
-// Tree returns a checked document's body in the form that AWS should get. Edit
-// it if need be, and send its JSON.
-func Tree(body []byte) (*tree.Node, error) { return Format.Tree(body) }
-
-// JSON is Tree for a document that is sent unedited.
-func JSON(body []byte) ([]byte, error) { return Format.JSON(body) }
+// Parse returns a checked document with its Tree, which one from the archive lacks.
+func (f Flavour) Parse(doc document.Checked) (document.Checked, error) {
+	if doc.Tree != nil {
+		return doc, nil
+	}
+	root, err := Format.Tree(doc.Body)
+	if err == nil {
+		doc.Tree, doc.Adapted = root, adapt(root, Options{Flavour: f, DefaultIntegration: doc.DefaultIntegration}, &tree.Report{})
+	}
+	return doc, err
+}

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,15 +12,12 @@ import (
 func (c checker) checkRoutes() {
 	routes, paths := c.routes(), c.root.Get("paths")
 	firsts := make(map[string]route, len(routes))
-	served, inheriting := 0, 0
+	served := 0
 	for _, r := range routes {
 		if first, clash := firsts[r.identity()]; !clash {
 			firsts[r.identity()] = r
 		} else if !c.rest || strings.TrimSuffix(first.path, "/") == strings.TrimSuffix(r.path, "/") {
 			c.Warnf(r.operation, "%s matches the same requests as %s, so API Gateway may keep only one", r, first)
-		}
-		if c.Child(r.operation, "security") == nil {
-			inheriting++
 		}
 		if r.operation == nil || c.Child(r.operation, integrationKey) != nil {
 			served++
@@ -31,12 +29,9 @@ func (c checker) checkRoutes() {
 	case len(routes) == 0 && len(References(paths)) == 0:
 		c.Errorf(paths, "has no operations, and API Gateway deploys no API without one")
 	case !c.rest && len(routes) > 0 && served == 0:
-		c.Errorf(paths, "no operation has an %s, and API Gateway deploys no API without one", integrationKey)
+		c.Errorf(paths, "no operation has an %s, and API Gateway deploys no API without one: add one, or set default_integration", integrationKey)
 	case !c.rest && len(routes) > defaultQuota:
 		c.Warnf(paths, "makes %d routes: API Gateway takes %d unless the account's quota was raised", len(routes), defaultQuota)
-	}
-	if security := c.root.Get("security"); c.security(security) && c.rest && inheriting > 0 {
-		c.Warnf(security, "AWS documents that REST APIs ignore security at the root, though it has been seen to apply: repeat it on each operation to be sure")
 	}
 }
 
@@ -53,7 +48,7 @@ func (c checker) checkRoute(r route) {
 	}
 	switch written, integration := op.Get(integrationKey), c.integration(r); {
 	case written == nil:
-		c.errorIfREST(op, "%s has no %s%s", r, integrationKey, tree.Misspelt(op, integrationKey))
+		c.errorIfREST(op, "%s has no %s%s", r, integrationKey, cmp.Or(tree.Misspelt(op, integrationKey), c.integrationHint(r)))
 	case integration == nil:
 		c.Errorf(written, "the reference leads to no integration")
 	case c.first(integration) && c.Is(integration, tree.Object):
@@ -66,8 +61,16 @@ func (c checker) checkRoute(r route) {
 	c.security(op.Get("security"))
 	if c.rest {
 		c.parameters(r)
+		c.requestSources(r)
 		c.responseHeaders(r)
 	}
+}
+
+func (c checker) integrationHint(r route) string {
+	if c.Child(r.item, integrationKey) != nil {
+		return ": the path has one, so indent that under the operation"
+	}
+	return ": add one, or set default_integration"
 }
 
 // parameters takes the time of the shorter of a route's two lists, since any
@@ -93,17 +96,16 @@ func (c checker) places(owner *tree.Node) map[string]*tree.Node {
 	entries = map[string]*tree.Node{}
 	for _, entry := range list.Items() {
 		if name, in := c.parameter(entry); name != "" && (in == "query" || in == "header" || in == "path") {
+			if !isParameterName(name) && !strings.Contains(name, "${") && c.first(c.Follow(entry)) {
+				c.Errorf(c.Follow(entry), "the parameter %q may have only letters, digits and _ - . : $ in its name: "+
+					"rename it, or leave it undeclared", tree.Clip(name))
+			}
 			c.samePlace(entries[name], entry)
 			entries[name] = entry
 		}
 	}
 	c.lists[list] = entries
 	return entries
-}
-
-func (c checker) parameter(entry *tree.Node) (name, in string) {
-	parameter := c.Follow(entry)
-	return c.Child(parameter, "name").Text(), c.Child(parameter, "in").Text()
 }
 
 // samePlace reports the second of two parameters of one name. Either may be nil.
@@ -114,39 +116,16 @@ func (c checker) samePlace(first, second *tree.Node) {
 	}
 }
 
-// responseHeaders warns of a mapping to a header that the operation does not
-// declare, which imports are reported to refuse as an invalid expression.
-func (c checker) responseHeaders(r route) {
-	for _, response := range c.Child(c.integration(r), "responses").Members() {
-		declared := c.Follow(c.Child(c.Follow(r.operation.Get("responses")), response.Get("statusCode").Text()))
-		headers := c.Follow(c.Child(declared, "headers"))
-		for _, mapping := range response.Get("responseParameters").Members() {
-			if name, ok := strings.CutPrefix(mapping.Key(), "method.response.header."); ok && c.Child(headers, name) == nil && c.first(mapping) {
-				c.Warnf(mapping, "%s does not declare this header in its response of that status, so API Gateway may refuse the mapping", r)
-			}
-		}
-	}
-}
-
-// security checks a list of requirements, and reports whether it asks for any.
-func (c checker) security(list *tree.Node) bool {
+func (c checker) security(list *tree.Node) {
 	asked := 0
 	for _, requirement := range list.Items() {
 		if len(requirement.Members()) > 0 {
 			asked++
 		}
-		for _, use := range requirement.Members() {
-			if c.Child(c.schemes(), use.Key()) == nil {
-				c.Warnf(use, "no security scheme has this name, so API Gateway may leave the route open")
-			} else if scheme := c.Follow(c.Child(c.schemes(), use.Key())); c.rest && c.first(scheme) && scheme.Get("type").Text() != "apiKey" {
-				c.Warnf(scheme, "REST APIs support only security schemes of type apiKey, so API Gateway may leave its routes open")
-			}
-		}
 	}
-	if !c.rest && asked > 1 && list.Parent() != c.root {
+	if !c.rest && asked > 1 {
 		c.Errorf(list, "an HTTP API takes one security requirement for an operation")
 	}
-	return asked > 0
 }
 
 func (c checker) checkSchemes() {

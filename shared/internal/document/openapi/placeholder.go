@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"imprint/shared/internal/document"
 	"imprint/shared/internal/document/structured"
 	"imprint/shared/internal/document/tree"
 )
@@ -24,16 +25,40 @@ func newKeeper(variables map[string]string, r *tree.Report) *keeper {
 }
 
 func (k *keeper) keep(at *tree.Node, p tree.Placeholder) bool {
-	if name, ok := strings.CutPrefix(p.Name, "AWS::"); ok {
-		if !slices.Contains([]string{"Region", "AccountId", "Partition"}, name) && !isProse(at) {
-			k.report.Warnf(at, "%s stays as it is: API Gateway resolves only AWS::Region, AWS::AccountId and AWS::Partition", tree.Clip(p.Text))
-		}
-		return true
-	}
-	root, _, dotted := strings.Cut(p.Name, ".")
 	_, given := k.variables[p.Name]
 	switch {
-	case strings.Contains(p.Name, ":"), dotted && strings.EqualFold(root, "stageVariables"):
+	case p.Form == tree.Escape || p.Form == tree.Directive:
+		return k.keepSyntax(at, p)
+	case document.IsPseudoParameter(p.Name):
+		return true
+	case !p.Qualified():
+		return k.keepName(at, p, given)
+	case given || isProse(at):
+	case strings.HasPrefix(p.Name, "AWS::"):
+		k.report.Warnf(at, "%s stays as it is: set it in variables, since only the region, account, partition and URL suffix are known",
+			tree.Clip(p.Text))
+	case at.Key() == "uri" || at.Key() == "authorizerUri":
+		k.report.Warnf(at, "%s stays as it is, and API Gateway will not fill it: set it in variables", tree.Clip(p.Text))
+	}
+	return !given
+}
+
+// keepSyntax takes Terraform's escapes and directives for text where they can be
+// that, as $${price} can in a mapping template, unless there are variables.
+func (k *keeper) keepSyntax(at *tree.Node, p tree.Placeholder) bool {
+	isText := isTemplate(at) || within(at, isForeign) || p.Form == tree.Directive && isProse(at)
+	if !isText || len(k.variables) > 0 {
+		return false
+	}
+	k.report.Warnf(at, "%s stays as it is: here, Terraform's syntax counts only if variables are set", tree.Clip(p.Text))
+	return true
+}
+
+func (k *keeper) keepName(at *tree.Node, p tree.Placeholder, given bool) bool {
+	root, rest := p.Root()
+	dotted, foreign := rest != "" && rest[0] != '(', within(at, isForeign)
+	switch {
+	case dotted && strings.EqualFold(root, "stageVariables"):
 		return true
 	case isTemplate(at):
 		if k.templateSets(at, root) {
@@ -43,10 +68,10 @@ func (k *keeper) keep(at *tree.Node, p tree.Placeholder) bool {
 			k.report.Warnf(at, "%s is no variable and the mapping template does not set it, so it stays as it is", tree.Clip(p.Text))
 		}
 	case given:
-	case within(at, isForeign) && k.templateSets(at, root) && (dotted || !slices.Contains(templateObjects, root)):
+	case foreign && k.templateSets(at, root) && (dotted || !slices.Contains(templateObjects, root)):
 		// A template that is shared by an anchor or a reference is kept there.
 	case dotted && slices.Contains([]string{"request", "response", "context", "method", "integration"}, root):
-	case isProse(at):
+	case isProse(at), foreign && p.Form == tree.Expression:
 		k.report.Warnf(at, "%s is no variable, so it stays as it is", tree.Clip(p.Text))
 	default:
 		return false

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"imprint/shared/internal/document"
 	"imprint/shared/internal/document/tree"
 )
 
@@ -21,10 +22,10 @@ func newSpec(root *tree.Node) spec { return spec{root: root, Index: tree.NewInde
 
 // imported is newSpec for a checked document. Its digest covers the prefix that
 // it was imported with, and so tells which that was.
-func imported(root *tree.Node, digest string) spec {
+func imported(root *tree.Node, doc document.Checked) spec {
 	s := newSpec(root)
 	for _, mode := range []string{"prepend", "split"} {
-		if prefix := routePrefix(root, mode); prefix != "" && root.Digest(prefix) == digest {
+		if prefix := routePrefix(root, mode); prefix != "" && root.Digest(digestContext(prefix, doc.DefaultIntegration)) == doc.Digest {
 			s.prefix = prefix
 		}
 	}
@@ -103,6 +104,11 @@ func (s spec) routes() []route {
 }
 
 func (s spec) integration(r route) *tree.Node { return s.Follow(s.Child(r.operation, integrationKey)) }
+
+func (s spec) parameter(entry *tree.Node) (name, in string) {
+	parameter := s.Follow(entry)
+	return s.Child(parameter, "name").Text(), s.Child(parameter, "in").Text()
+}
 
 // routePrefix returns what an import in that mode puts before every path.
 func routePrefix(root *tree.Node, mode string) string {

@@ -27,7 +27,7 @@ func Check(in document.Input) (document.Checked, error) {
 	if err != nil {
 		return document.Checked{}, err
 	}
-	if err := d.Fill(in.Variables, nil); err != nil {
+	if err := d.Fill(in, nil); err != nil {
 		return document.Checked{}, err
 	}
 	normalize(d.Root)
@@ -35,18 +35,21 @@ func Check(in document.Input) (document.Checked, error) {
 		return document.Checked{}, format.TooLarge(in.Name, len(compact))
 	}
 	check(d.Root, d.Report)
-	return d.Finish("")
+	return d.Finish(d.Describe(""))
 }
 
 // Read describes a document that Route 53 holds, without validating it.
 func Read(data []byte) document.Checked { return format.Read(data, nil) }
 
-// JSON returns what to send to Route 53 for a body.
-func JSON(body []byte) ([]byte, error) { return format.JSON(body) }
+// JSON returns what to send to Route 53.
+func JSON(doc document.Checked) ([]byte, error) { return format.JSON(doc) }
 
-// RecordType returns the type of the records that a body makes, or "".
-func RecordType(body []byte) string {
-	root, _ := format.Tree(body)
+// RecordType returns the type of the records that a document makes, or "".
+func RecordType(doc document.Checked) string {
+	root := doc.Tree
+	if root == nil {
+		root, _ = format.Tree(doc.Body)
+	}
 	return root.Get("RecordType").Text()
 }
 

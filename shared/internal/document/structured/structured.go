@@ -12,22 +12,16 @@ import (
 	"imprint/shared/internal/document/tree"
 )
 
-// The content types of a checked document.
-const (
-	JSON = "application/json"
-	YAML = "application/x-yaml"
-)
-
 // Syntax returns JSON or YAML if a content type is one of their names, and ""
 // otherwise.
-func Syntax(contentType string) string {
+func Syntax(contentType string) tree.Syntax {
 	name, _, _ := strings.Cut(strings.ToLower(contentType), ";")
 	name = strings.TrimSpace(name)
 	switch name[strings.LastIndexAny(name, "/+")+1:] {
 	case "json", "x-json":
-		return JSON
+		return tree.JSON
 	case "yaml", "x-yaml", "yml":
-		return YAML
+		return tree.YAML
 	}
 	return ""
 }
@@ -41,43 +35,41 @@ type Format struct {
 	// Normalize gives one spelling to values that have several. It must take
 	// any tree, however wrong, and change nothing when run again.
 	Normalize func(root *tree.Node)
+	// Wants says what an intrinsic's text becomes under a key: a String, an Array
+	// of what the commas separate, or otherwise a number or a boolean if it spells
+	// one. If Wants is nil, the last holds everywhere.
+	Wants func(key string) tree.Kind
+	// Portable says that pseudo parameters stay in the document as ${AWS::Region}
+	// and the like, to be filled in the copy that is sent.
+	Portable bool
 }
 
 // Draft is a decoded document on its way to being checked.
 type Draft struct {
 	Root *tree.Node
 	*tree.Report
-	format      Format
-	text        string
-	contentType string
+	format Format
+	// text is empty for a tree that was put together elsewhere.
+	text   string
+	syntax tree.Syntax
+	// edited says that text is not well-formed, or no longer spells the tree.
+	edited bool
+	filler tree.Filler
 }
 
-// Open decodes a document. The content decides between JSON and YAML; the
-// content type or the name only settles which syntax error to report, and lets
-// YAML start with a brace.
+// Open decodes a document.
 func (f Format) Open(in document.Input) (*Draft, error) {
 	text, err := f.Text(in)
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{format: f, text: text}
-	declared := Syntax(cmp.Or(in.ContentType, contract.ContentTypeOf(in.Name)))
-	switch {
-	case tree.LooksLikeJSON(text) || strings.HasPrefix(strings.TrimSpace(text), "/"):
-		if err = d.parse(in.Name, JSON); err != nil && declared == YAML {
-			err = d.parse(in.Name, YAML)
-		}
-	default:
-		if err = d.parse(in.Name, YAML); declared == JSON && d.Root.Kind() != tree.Object {
-			err = d.parse(in.Name, JSON)
-		}
-	}
-	return d, err
+	p, err := tree.Parse(in.Name, text, Syntax(cmp.Or(in.ContentType, contract.ContentTypeOf(in.Name))))
+	return &Draft{Root: p.Root, Report: p.Report, format: f, text: text, syntax: p.Syntax, edited: p.Template}, err
 }
 
 // Adopt starts a draft from a tree that was put together elsewhere.
 func (f Format) Adopt(root *tree.Node) *Draft {
-	return &Draft{Root: root, Report: &tree.Report{}, format: f, contentType: JSON}
+	return &Draft{Root: root, Report: &tree.Report{}, format: f, syntax: tree.JSON, edited: true}
 }
 
 // Text returns a document as UTF-8, if it is within the size limit.
@@ -97,53 +89,22 @@ func (f Format) TooLarge(file string, size int) error {
 	return tree.Refuse(file, 0, 0, "the document is too large: it comes to %d bytes, and the limit is %s", size, f.Limit)
 }
 
-func (d *Draft) parse(file, contentType string) (err error) {
-	d.Report, d.contentType = &tree.Report{}, contentType
-	if contentType == JSON {
-		d.Root, err = tree.ParseJSON(file, d.text, d.Report)
-	} else {
-		d.Root, err = tree.ParseYAML(file, d.text, d.Report)
+// Fill fills the input's variables into placeholders and intrinsics, and reports
+// what is left of a template. Keep may be nil; see tree.Filler. Fill fails if the
+// root is not an object, since nothing more can be checked then.
+func (d *Draft) Fill(in document.Input, keep func(*tree.Node, tree.Placeholder) bool) error {
+	if d.Root.Kind() == tree.Object {
+		r := resolver{Filler: &d.filler, format: d.format, home: in.Home, absent: map[*tree.Node]bool{}}
+		d.filler = tree.Filler{Variables: in.Variables, Report: d.Report, Limit: d.format.MaxBytes, Keep: keep, Resolve: r.resolve}
+		d.filler.Fill(d.Root)
+		r.dropAbsent()
+		d.edited = d.edited || d.filler.Filled > 0 || d.filler.Unfilled != nil
 	}
-	return err
-}
-
-// Fill fills the variables and reports what is left of a template. Keep may
-// be nil; see tree.Filler. Fill fails if the root is not an object, since
-// nothing more can be checked then.
-func (d *Draft) Fill(variables map[string]string, keep func(*tree.Node, tree.Placeholder) bool) error {
 	if d.Root.Kind() != tree.Object {
 		d.Errorf(d.Root, "the document must be a JSON or YAML object, not %s", d.Root.Kind())
 		return d.Err()
 	}
-	d.reportIntrinsics()
-	filler := tree.Filler{Variables: variables, Report: d.Report, Limit: d.format.MaxBytes, Keep: keep}
-	if filler.Fill(d.Root); filler.Filled > 0 {
-		d.Edited()
-	}
 	return nil
-}
-
-// Edited says that the text no longer spells the tree.
-func (d *Draft) Edited() { d.text, d.contentType = "", JSON }
-
-func (d *Draft) reportIntrinsics() {
-	d.Root.Walk(func(n *tree.Node) bool {
-		if !isIntrinsic(n) {
-			return true
-		}
-		d.Errorf(n, "%s is a CloudFormation intrinsic, which nothing resolves here: write ${name} and set it in variables", tree.Clip(n.Key()))
-		if d.BlameAll(n); len(n.Parent().Members()) == 1 {
-			d.Blame(n.Parent())
-		}
-		return false
-	})
-}
-
-// isIntrinsic tells {"Ref": "Name"} from sample data that happens to have such
-// a key, and from a schema's property of that name.
-func isIntrinsic(n *tree.Node) bool {
-	ref := n.Key() == "Ref" && n.Kind() == tree.String && len(n.Parent().Members()) == 1
-	return (ref || strings.HasPrefix(n.Key(), "Fn::")) && !InExample(n)
 }
 
 // InExample reports whether n is, or is part of, sample data.
@@ -167,26 +128,39 @@ func NamesItsMembers(n *tree.Node) bool {
 	return false
 }
 
-// Finish returns the checked document, or every problem that was reported.
-// The tree must have been normalised. For context, see tree.Node.Digest.
-func (d *Draft) Finish(context string) (document.Checked, error) {
+// Describe gives the body and the digests of the tree as it is now, which must be
+// normalised. For context, see tree.Node.Digest.
+func (d *Draft) Describe(context string) document.Checked {
+	doc := document.Checked{Body: []byte(d.text), ContentType: string(d.syntax), Digest: d.Root.Digest(context), Tree: d.Root}
+	doc.Source = document.Source{Body: doc.Body, ContentType: doc.ContentType, Digest: doc.Digest, Variables: d.filler.Used()}
+	if unfilled := d.filler.Unfilled; unfilled != nil {
+		d.format.Normalize(unfilled)
+		doc.Source.Digest = unfilled.Digest("")
+	} else if context != "" {
+		doc.Source.Digest = d.Root.Digest("")
+	}
+	if d.edited {
+		if doc.Body, doc.ContentType = d.Root.IndentedJSON(), string(tree.JSON); len(doc.Body) > d.format.MaxBytes {
+			doc.Body = d.Root.JSON()
+		}
+	}
+	return doc
+}
+
+// Finish returns the described document with its warnings, or every problem that
+// was reported.
+func (d *Draft) Finish(doc document.Checked) (document.Checked, error) {
 	if err := d.Err(); err != nil {
 		return document.Checked{}, err
 	}
-	body := []byte(d.text)
-	// JSON as written that is well within the limit cannot outgrow it.
-	if d.text == "" || d.contentType == YAML || len(d.text) > d.format.MaxBytes/2 {
-		compact := d.Root.JSON()
-		if len(compact) > d.format.MaxBytes {
-			return document.Checked{}, d.format.TooLarge(d.Root.File(), len(compact))
-		}
-		if d.text == "" {
-			if body = d.Root.IndentedJSON(); len(body) > d.format.MaxBytes {
-				body = compact
-			}
+	// JSON that is well within the limit cannot outgrow it when it is compacted.
+	if doc.Adapted || doc.ContentType != string(tree.JSON) || len(doc.Body) > d.format.MaxBytes/2 {
+		if size := len(d.Root.JSON()); size > d.format.MaxBytes {
+			return document.Checked{}, d.format.TooLarge(d.Root.File(), size)
 		}
 	}
-	return document.Checked{Body: body, ContentType: d.contentType, Digest: d.Root.Digest(context), Warnings: d.Warnings()}, nil
+	doc.Warnings = d.Warnings()
+	return doc, nil
 }
 
 // Tree decodes and normalises a checked document's body. An empty body gives
@@ -203,19 +177,25 @@ func (f Format) Tree(body []byte) (*tree.Node, error) {
 	return root, nil
 }
 
-// JSON returns a checked document's body as the compact JSON that AWS gets.
-func (f Format) JSON(body []byte) ([]byte, error) {
-	root, err := f.Tree(body)
-	if err != nil {
-		return nil, err
+// JSON returns a checked document as the compact JSON that AWS gets.
+func (f Format) JSON(doc document.Checked) ([]byte, error) {
+	if doc.Tree != nil {
+		return doc.Tree.JSON(), nil
 	}
-	return root.JSON(), nil
+	root, err := f.Tree(doc.Body)
+	return root.JSON(), err
 }
 
-// Trees is Tree for both sides of a diff.
+// Trees returns both sides of a diff as they were written. The caller may edit them.
 func (f Format) Trees(from, to document.Checked) (a, b *tree.Node, err error) {
-	if a, err = f.Tree(from.Body); err == nil {
-		b, err = f.Tree(to.Body)
+	written := func(doc document.Checked) (*tree.Node, error) {
+		if doc.Tree != nil && !doc.Adapted {
+			return doc.Tree.Clone(), nil
+		}
+		return f.Tree(doc.Body)
+	}
+	if a, err = written(from); err == nil {
+		b, err = written(to)
 	}
 	return a, b, err
 }
@@ -223,19 +203,17 @@ func (f Format) Trees(from, to document.Checked) (a, b *tree.Node, err error) {
 // Read describes bytes that AWS holds, without validating them. Bytes that do
 // not decode get a digest that no checked document has. Context may be nil.
 func (f Format) Read(data []byte, context func(root *tree.Node) string) document.Checked {
-	doc := document.Checked{Body: data, ContentType: JSON}
-	root, err := f.Tree(data)
+	p, err := tree.Read(data)
+	if len(data) == 0 {
+		p, err = tree.Parsed{Root: tree.NewObject(), Syntax: tree.YAML}, nil
+	}
 	if err != nil {
-		doc.Digest = tree.NewString(string(data)).Digest("undecodable")
-		return doc
+		return document.Checked{Body: data, ContentType: string(tree.JSON), Digest: tree.NewString(string(data)).Digest("undecodable")}
 	}
-	if text, _ := tree.Text("", data); !tree.LooksLikeJSON(text) {
-		doc.ContentType = YAML
-	}
+	f.Normalize(p.Root)
 	extra := ""
 	if context != nil {
-		extra = context(root)
+		extra = context(p.Root)
 	}
-	doc.Digest = root.Digest(extra)
-	return doc
+	return document.Checked{Body: data, ContentType: string(p.Syntax), Digest: p.Root.Digest(extra)}
 }

@@ -22,28 +22,6 @@ const (
 
 var tooDeep = fmt.Sprintf("objects and lists nest more than %d deep: flatten the document", MaxDepth)
 
-// Decode reads JSON or YAML in UTF-8 or UTF-16, whichever data holds. It fills
-// no variable and checks no placeholder, so it suits a Checked.Body.
-func Decode(data []byte) (*Node, error) {
-	text, err := Text("", data)
-	if err != nil {
-		return nil, err
-	}
-	var r Report
-	root, err := ParseJSON("", text, &r)
-	if err != nil {
-		r = Report{}
-		var yamlErr error
-		if root, yamlErr = ParseYAML("", text, &r); yamlErr != nil {
-			if LooksLikeJSON(text) {
-				return nil, err
-			}
-			return nil, yamlErr
-		}
-	}
-	return root, r.Err()
-}
-
 // LooksLikeJSON reports whether text starts as a JSON object or array does,
 // unlike an INI section or a template.
 func LooksLikeJSON(text string) bool {

@@ -37,6 +37,13 @@ func (n *Node) Delete(key string) {
 	}
 }
 
+// DeleteFunc removes the members or items for which doomed is true.
+func (n *Node) DeleteFunc(doomed func(*Node) bool) {
+	if n != nil && slices.ContainsFunc(n.kids, doomed) {
+		n.kids = slices.DeleteFunc(slices.Clone(n.kids), doomed)
+	}
+}
+
 // Rename gives a member another key, which its object is known to lack.
 func (n *Node) Rename(key string) { n.key = key }
 
@@ -74,6 +81,12 @@ func (n *Node) Become(other *Node) {
 	for _, kid := range n.kids {
 		kid.parent = n
 	}
+}
+
+// Assign is Become that keeps n's position too.
+func (n *Node) Assign(other *Node) {
+	other.file, other.line, other.column = n.file, n.line, n.column
+	n.Become(other)
 }
 
 // Clone returns a deep copy that has no parent.

@@ -53,6 +53,9 @@ func NewBool(b bool) *Node { return &Node{kind: Bool, text: strconv.FormatBool(b
 // NewInt returns a number node.
 func NewInt(i int64) *Node { return &Node{kind: Number, text: strconv.FormatInt(i, 10)} }
 
+// NewNull returns a null node.
+func NewNull() *Node { return &Node{kind: Null} }
+
 // NewObject returns an empty object.
 func NewObject() *Node { return &Node{kind: Object} }
 
@@ -107,7 +110,8 @@ func (n *Node) Float() (float64, bool) {
 }
 
 // Bare reports whether a scalar was written without quotes in YAML, or is a
-// placeholder without quotes in JSON.
+// placeholder without quotes in JSON. For an object, it reports whether that was
+// written as the short form of an intrinsic.
 func (n *Node) Bare() bool { return n != nil && n.bare }
 
 // Parent returns the object or array that holds the node.

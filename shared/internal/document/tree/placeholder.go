@@ -1,27 +1,64 @@
 package tree
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 )
 
-// Placeholder is one ${name} in a text.
+// Form is a kind of placeholder.
+type Form uint8
+
+// The forms are those of a Terraform template.
+const (
+	// Name is ${name}.
+	Name Form = iota
+	// Expression is anything longer, such as ${names[0]} or ${upper(name)}.
+	Expression
+	// Escape is the $${ or %%{ that starts literal text.
+	Escape
+	// Directive is %{ if }, %{ for } or what goes with them.
+	Directive
+)
+
+// Placeholder is one piece of template syntax in a text.
 type Placeholder struct {
-	// Text is the whole of it, and Name what the braces hold, without spaces.
+	Form Form
+	// Text is the whole of it. Name is what the braces hold, without the spaces
+	// around it, or a directive's keyword.
 	Text, Name string
 	Offset     int
 }
 
-// placeholderSize returns the length of the placeholder that text starts
-// with, or 0.
+// Root splits the name after its first word: "input" and ".path('$')".
+func (p Placeholder) Root() (root, rest string) {
+	if i := strings.IndexAny(p.Name, ".[("); i >= 0 {
+		return p.Name[:i], p.Name[i:]
+	}
+	return p.Name, ""
+}
+
+// Qualified reports whether the name has a colon, as those of AWS and of other
+// tools do: ${AWS::Region}, ${aws:PrincipalTag/team}, ${HOME:-/root}.
+func (p Placeholder) Qualified() bool { return strings.Contains(p.Name[:nameSize(p.Name)], ":") }
+
+func nameSize(text string) int {
+	size := 0
+	for size < len(text) && (isLetter(text[size]) || strings.IndexByte("0123456789_.-:", text[size]) >= 0) {
+		size++
+	}
+	return size
+}
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+
+// placeholderSize returns the length of the ${name} that text starts with, or 0.
 func placeholderSize(text string) int {
 	if !strings.HasPrefix(text, "${") {
 		return 0
 	}
 	name := strings.TrimLeft(text[2:], " ")
-	end := 0
-	for end < len(name) && isNameByte(name[end]) {
-		end++
-	}
+	end := nameSize(name)
 	rest := strings.TrimLeft(name[end:], " ")
 	if end == 0 || name[end-1] == ':' || !strings.HasPrefix(rest, "}") {
 		return 0
@@ -29,28 +66,86 @@ func placeholderSize(text string) int {
 	return len(text) - len(rest) + 1
 }
 
-func isNameByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '.' || c == '-' || c == ':'
+// expressionSize is placeholderSize for an expression. One that does not close
+// on its line counts up to the bracket of its first call or index. IAM's ${*} and
+// a pattern's ${1,3} are none.
+func expressionSize(text string) int {
+	const longest = 300
+	text = text[:min(len(text), longest)]
+	body := strings.TrimLeft(text[2:], " ~")
+	if body == "" || !isLetter(body[0]) && strings.IndexByte(`_!"(`, body[0]) < 0 {
+		return 0
+	}
+	for i, depth := 1, 0; i < len(text) && text[i] != '\n' && text[i] != '\r'; i++ {
+		if text[i] == '{' {
+			depth++
+		}
+		if text[i] == '}' {
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	if rest := body[nameSize(body):]; strings.HasPrefix(rest, "(") || strings.HasPrefix(rest, "[") {
+		return len(text) - len(rest) + 1
+	}
+	return 0
+}
+
+var directivePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^%\{~? *(?:(if|for)[ (!]|(else|endif|endfor) *~?\})`)
+})
+
+// placeholderAt returns the placeholder whose opening brace is at an offset.
+func placeholderAt(text string, brace int) (p Placeholder, ok bool) {
+	if brace == 0 || text[brace-1] != '$' && text[brace-1] != '%' {
+		return p, false
+	}
+	start := brace - 1
+	rest := text[start:]
+	if rest[0] == '%' {
+		match := directivePattern().FindStringSubmatch(rest)
+		if match == nil {
+			return p, false
+		}
+		p = Placeholder{Form: Directive, Text: match[0], Name: match[1] + match[2], Offset: start}
+	}
+	if start > 0 && text[start-1] == rest[0] {
+		return Placeholder{Form: Escape, Text: text[start-1 : brace+1], Offset: start - 1}, true
+	}
+	if p.Form == Directive {
+		return p, true
+	}
+	size := placeholderSize(rest)
+	if size == 0 {
+		p.Form, size = Expression, expressionSize(rest)
+	}
+	if size == 0 {
+		return p, false
+	}
+	p.Text, p.Name, p.Offset = rest[:size], strings.Trim(strings.TrimSuffix(rest[2:size], "}"), " ~"), start
+	return p, true
 }
 
 // ReplacePlaceholders replaces each placeholder in one pass: what replace
-// returns is never searched again.
+// returns is never searched again. One that it leaves as it is may hold others,
+// as a mapping template's ${input.path('$.${field}')} does.
 func ReplacePlaceholders(text string, replace func(Placeholder) string) string {
 	var out strings.Builder
 	done := 0
 	for from := 0; ; {
-		i := strings.Index(text[from:], "${")
+		i := strings.IndexByte(text[from:], '{')
 		if i < 0 {
 			break
 		}
-		start := from + i
-		size := placeholderSize(text[start:])
-		from = start + max(size, 2)
-		if size > 0 {
-			whole := text[start:from]
-			out.WriteString(text[done:start])
-			out.WriteString(replace(Placeholder{Text: whole, Name: strings.TrimSpace(whole[2 : size-1]), Offset: start}))
-			done = from
+		from += i + 1
+		if p, ok := placeholderAt(text, from-1); ok {
+			if value := replace(p); value != p.Text {
+				out.WriteString(text[done:p.Offset])
+				out.WriteString(value)
+				done = p.Offset + len(p.Text)
+				from = done
+			}
 		}
 	}
 	if done == 0 {
@@ -59,107 +154,38 @@ func ReplacePlaceholders(text string, replace func(Placeholder) string) string {
 	return out.String() + text[done:]
 }
 
-func isPlaceholder(text string) bool { return text != "" && placeholderSize(text) == len(text) }
+// replaceSpans replaces, after each "${", as much as size says.
+func replaceSpans(text string, size func(string) int, replace func(span string) string) string {
+	var out strings.Builder
+	for {
+		i := strings.Index(text, "${")
+		if i < 0 {
+			return out.String() + text
+		}
+		out.WriteString(text[:i])
+		span := "${"
+		if n := size(text[i:]); n > 0 {
+			span = text[i : i+n]
+			out.WriteString(replace(span))
+		} else {
+			out.WriteString(span)
+		}
+		text = text[i+len(span):]
+	}
+}
+
+// verbatimSize is the length of a whole placeholder that reads the same inside
+// quotes and outside, since it has no escape of JSON's or YAML's.
+func verbatimSize(text string) int {
+	span := text[:max(placeholderSize(text), expressionSize(text))]
+	if !strings.HasSuffix(span, "}") || strings.Contains(span, `\`) || strings.Contains(span, "''") {
+		return 0
+	}
+	return len(span)
+}
+
+func isPlaceholder(text string) bool {
+	return strings.HasPrefix(text, "${") && verbatimSize(text) == len(text)
+}
 
 func (n *Node) isBarePlaceholder() bool { return n.bare && isPlaceholder(n.text) }
-
-// Filler fills variables into one document.
-type Filler struct {
-	Variables map[string]string
-	Report    *Report
-	// Limit is the most bytes that the values may add up to.
-	Limit int
-	// Keep, if set, is asked first about every placeholder in a key or a string.
-	// One that it keeps is neither filled nor reported.
-	Keep func(at *Node, p Placeholder) bool
-
-	// Filled counts the placeholders that got a value.
-	Filled int
-	bytes  int
-}
-
-// Fill replaces the placeholders in keys and strings, and reports those with
-// no variable. A value stays inside its string. Only a placeholder that is a
-// whole value without quotes can become a number, true or false.
-func (f *Filler) Fill(root *Node) {
-	renamed := map[*Node]bool{}
-	var order []*Node
-	root.Walk(func(n *Node) bool {
-		if key, _ := f.fillText(n, n.key); key != n.key {
-			if n.key = key; !renamed[n.parent] {
-				renamed[n.parent], order = true, append(order, n.parent)
-			}
-		}
-		if n.kind == String {
-			f.fillString(n)
-		}
-		return true
-	})
-	for _, object := range order {
-		reportDuplicateKeys(object, f.Report)
-	}
-}
-
-func (f *Filler) fillString(n *Node) {
-	typed := n.isBarePlaceholder()
-	text, whole := f.fillText(n, n.text)
-	if n.text = text; typed {
-		n.kind = scalarKind(text)
-	}
-	if !whole {
-		f.Report.Blame(n)
-	}
-}
-
-// fillText also says whether every placeholder was dealt with.
-func (f *Filler) fillText(at *Node, text string) (filled string, whole bool) {
-	if !strings.Contains(text, "${") {
-		return text, true
-	}
-	reported := map[string]bool{}
-	filled = ReplacePlaceholders(text, func(p Placeholder) string {
-		if reported[p.Name] || f.Keep != nil && f.Keep(at, p) {
-			return p.Text
-		}
-		value, ok := f.Value(at, p)
-		if !ok {
-			reported[p.Name] = true
-		}
-		return value
-	})
-	return filled, len(reported) == 0
-}
-
-// Value returns what a placeholder stands for. If it has no value, Value
-// reports that and returns the placeholder itself. A name with a colon belongs
-// to someone else, like ${AWS::Region} and ${aws:username}, and stays.
-func (f *Filler) Value(at *Node, p Placeholder) (string, bool) {
-	if strings.Contains(p.Name, ":") {
-		return p.Text, true
-	}
-	value, ok := f.Variables[p.Name]
-	if !ok {
-		f.Report.Errorf(at, "the placeholder %s has no value: set it in variables (--var %s=...)", Clip(p.Text), Clip(p.Name))
-		return p.Text, false
-	}
-	within := f.bytes <= f.Limit
-	if f.bytes += len(value); f.bytes > f.Limit {
-		if within {
-			f.Report.Errorf(at, "the variables add more than %d bytes, the most that AWS takes", f.Limit)
-		}
-		return p.Text, false
-	}
-	f.Filled++
-	return strings.ToValidUTF8(value, "\uFFFD"), true
-}
-
-// At returns a stand-in node for reports about text that has no tree.
-func At(file string, line, column int) *Node {
-	return &Node{file: &file, line: int32(line), column: int32(column)}
-}
-
-// Literal spells a value where JSON or TOML has no quotes: a number, true and
-// false as they are, anything else as a quoted string.
-func Literal(value string) string {
-	return string((&Node{kind: scalarKind(value), text: value}).JSON())
-}

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
-
-	"imprint/shared/internal/document"
 )
 
 const (
@@ -16,23 +15,43 @@ const (
 
 // Report collects a document's problems and warnings. The zero value is ready.
 type Report struct {
-	problems document.Problems
-	warnings document.Problems
+	problems Problems
+	warnings Problems
+	notes    Problems
 	// blamed keeps one cause from being reported again by each later check.
 	blamed map[*Node]bool
+	// missing holds the names of the variables that were reported.
+	missing map[string]bool
 }
 
 // Locate describes a node's place, with no message.
-func Locate(n *Node) document.Problem {
+func Locate(n *Node) Problem {
 	if n == nil {
-		return document.Problem{}
+		return Problem{}
 	}
-	return document.Problem{File: n.File(), Line: int(n.line), Column: int(n.column), Path: n.Path()}
+	return Problem{File: n.File(), Line: int(n.line), Column: int(n.column), Path: n.Path()}
 }
 
 // Errorf records a reason to refuse the document.
 func (r *Report) Errorf(at *Node, format string, args ...any) {
 	r.add(&r.problems, maxProblems, at, format, args)
+}
+
+// Missing is Errorf for a variable that has no value.
+func (r *Report) Missing(at *Node, name, message string) {
+	r.Errorf(at, "%s", message)
+	if r.missing == nil {
+		r.missing = map[string]bool{}
+	}
+	if !r.missing[name] && len(r.missing) < maxProblems {
+		r.missing[name] = true
+		r.problems.missing = append(r.problems.missing, fmt.Sprintf("%s (line %d)", Clip(name), at.Line()))
+	}
+}
+
+// Notef is Warnf for what the user must see: no limit leaves it out.
+func (r *Report) Notef(at *Node, format string, args ...any) {
+	r.add(&r.notes, math.MaxInt, at, format, args)
 }
 
 // Warnf records something that AWS may or may not take.
@@ -58,7 +77,7 @@ func (r *Report) BlameAll(n *Node) {
 	})
 }
 
-func (r *Report) add(to *document.Problems, most int, at *Node, format string, args []any) {
+func (r *Report) add(to *Problems, most int, at *Node, format string, args []any) {
 	switch {
 	case r.blamed[at] || r.blamed[at.Parent()]:
 	case len(to.List) >= most:
@@ -72,7 +91,7 @@ func (r *Report) add(to *document.Problems, most int, at *Node, format string, a
 
 // Include adds the problems in an error that another check returned.
 func (r *Report) Include(err error) {
-	if problems, ok := errors.AsType[*document.Problems](err); ok {
+	if problems, ok := errors.AsType[*Problems](err); ok {
 		r.problems.List = append(r.problems.List, problems.List...)
 		r.problems.Omitted += problems.Omitted
 	}
@@ -87,11 +106,11 @@ func (r *Report) Err() error {
 	return r.problems.Refuse()
 }
 
-// Warnings returns one line for each warning.
+// Warnings returns one line for each note and each warning.
 func (r *Report) Warnings() []string {
 	sortProblems(r.warnings.List)
 	var lines []string
-	for _, p := range r.warnings.List {
+	for _, p := range slices.Concat(r.notes.List, r.warnings.List) {
 		lines = append(lines, p.String())
 	}
 	if r.warnings.Omitted > 0 {
@@ -100,8 +119,8 @@ func (r *Report) Warnings() []string {
 	return lines
 }
 
-func sortProblems(list []document.Problem) {
-	slices.SortStableFunc(list, func(a, b document.Problem) int {
+func sortProblems(list []Problem) {
+	slices.SortStableFunc(list, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
 }
@@ -109,6 +128,6 @@ func sortProblems(list []document.Problem) {
 // Refuse returns the error for a single problem that stops all checking. Line
 // and column are 0 if it has no place.
 func Refuse(file string, line, column int, format string, args ...any) error {
-	p := document.Problem{File: file, Line: line, Column: column, Message: fmt.Sprintf(format, args...)}
-	return (&document.Problems{List: []document.Problem{p}}).Refuse()
+	p := Problem{File: file, Line: line, Column: column, Message: fmt.Sprintf(format, args...)}
+	return (&Problems{List: []Problem{p}}).Refuse()
 }

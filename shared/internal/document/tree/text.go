@@ -2,10 +2,11 @@ package tree
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -19,57 +20,30 @@ func Text(file string, data []byte) (string, error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")) {
 		return "", Refuse(file, 0, 0, "the text is UTF-32: save it as UTF-8")
 	}
-	if order := utf16Order(data); order != nil {
-		return fromUTF16(file, data, order)
-	}
-	text := strings.TrimLeft(string(data), byteOrderMark)
-	if utf8.ValidString(text) {
-		return text, nil
-	}
-	bad := 0
-	for {
-		r, size := utf8.DecodeRuneInString(text[bad:])
-		if r == utf8.RuneError && size == 1 {
-			return "", RefuseAt(file, text, bad, "the text is not UTF-8 (perhaps Windows-1252, or not text at all): save it as UTF-8")
+	enc, problem := encodingOf(data)
+	// A decoder never fails: it writes U+FFFD, which then encodes to other bytes.
+	decoded, _ := enc.NewDecoder().Bytes(data)
+	text := strings.TrimLeft(string(decoded), byteOrderMark)
+	if bad := strings.Index(text, "\uFFFD"); bad >= 0 {
+		if again, _ := enc.NewEncoder().Bytes(decoded); !bytes.Equal(again, data) {
+			return "", RefuseAt(file, text, bad, "%s: save it as UTF-8", problem)
 		}
-		bad += size
 	}
+	return text, nil
 }
 
-// utf16Order goes by the byte order mark, or else by the zero half of a first
-// character that is ASCII.
-func utf16Order(data []byte) binary.ByteOrder {
+// encodingOf tells UTF-16 by its byte order mark, or by the zero half of a first
+// character that is ASCII. It also says what a bad byte means there.
+func encodingOf(data []byte) (enc encoding.Encoding, problem string) {
+	const broken = "the text starts as UTF-16 but does not go on so"
 	switch {
 	case len(data) < 2:
-		return nil
 	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), broken
 	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), broken
 	}
-	return nil
-}
-
-// fromUTF16 refuses broken input, which x/text would turn into U+FFFD.
-func fromUTF16(file string, data []byte, order binary.ByteOrder) (string, error) {
-	text := make([]byte, 0, len(data)/2)
-	for len(data) >= 2 {
-		r, size := rune(order.Uint16(data)), 2
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))), 4; r == utf8.RuneError {
-				break
-			}
-		}
-		text, data = utf8.AppendRune(text, r), data[size:]
-	}
-	whole := strings.TrimLeft(string(text), byteOrderMark)
-	if len(data) > 0 {
-		return "", RefuseAt(file, whole, len(whole), "the text starts as UTF-16 but does not go on so: save it as UTF-8")
-	}
-	return whole, nil
+	return unicode.UTF8, "the text is not UTF-8 (perhaps Windows-1252, or not text at all)"
 }
 
 // RefuseAt is Refuse for a byte offset in text.

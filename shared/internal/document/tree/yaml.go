@@ -10,7 +10,9 @@ import (
 // ParseYAML reads one YAML document by the rules of YAML 1.2, with anchors and
 // merge keys expanded. It returns an error if it cannot go on, and adds to r
 // duplicate keys and whatever has no JSON form.
-func ParseYAML(file, text string, r *Report) (*Node, error) {
+func ParseYAML(file, text string, r *Report) (*Node, error) { return parseYAML(file, text, r, false) }
+
+func parseYAML(file, text string, r *Report, intrinsics bool) (*Node, error) {
 	stream, err := readYAML(file, text)
 	if err != nil {
 		return nil, err
@@ -29,7 +31,7 @@ func ParseYAML(file, text string, r *Report) (*Node, error) {
 	if _, err := meter.weigh(top, 0); err != nil {
 		return nil, err
 	}
-	c := yamlConverter{builder: builder{file: &file, report: r}, stream: stream}
+	c := yamlConverter{builder: builder{file: &file, report: r}, stream: stream, intrinsics: intrinsics}
 	root := c.node(top.Line, top.Column)
 	c.convert(root, top)
 	for _, fault := range c.faults {
@@ -43,6 +45,8 @@ func ParseYAML(file, text string, r *Report) (*Node, error) {
 type yamlConverter struct {
 	builder
 	stream yamlStream
+	// intrinsics says that CloudFormation's tags are allowed.
+	intrinsics bool
 	// faults wait until the tree is whole, since only then do nodes have paths.
 	faults []yamlFault
 }
@@ -81,11 +85,37 @@ func (c *yamlConverter) convert(n *Node, y *yaml.Node) {
 	y = unalias(y)
 	switch tag := explicitTag(y); tag {
 	case "", "!", "!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!binary", "!!map", "!!seq":
-	case "!Ref", "!Sub", "!GetAtt", "!Join", "!If", "!ImportValue", "!FindInMap", "!Select", "!Split", "!Base64", "!Transform":
-		c.fault(n, tag+" is a CloudFormation intrinsic, which nothing resolves here: write ${name} and set it in variables")
 	default:
+		if key := longForm(tag); key != "" && c.intrinsics {
+			c.intrinsic(n, key, y)
+			return
+		}
 		c.fault(n, "the YAML tag "+Clip(tag)+" has no JSON form: remove it, or quote text that starts with !")
 	}
+	c.content(n, y)
+}
+
+// longForm returns the key that one of CloudFormation's tags stands for, or "".
+func longForm(tag string) string {
+	switch tag {
+	case "!Ref":
+		return "Ref"
+	case "!Sub", "!GetAtt", "!Join", "!If", "!ImportValue", "!FindInMap", "!Select", "!Split", "!Base64", "!Transform",
+		"!Cidr", "!GetAZs", "!And", "!Or", "!Not", "!Equals", "!Condition", "!Length", "!ToJsonString":
+		return "Fn::" + tag[1:]
+	}
+	return ""
+}
+
+// intrinsic makes n the long form of a tagged value, and marks it as bare.
+func (c *yamlConverter) intrinsic(n *Node, key string, y *yaml.Node) {
+	argument := c.node(y.Line, y.Column)
+	argument.key, argument.parent = key, n
+	c.content(argument, y)
+	n.kind, n.kids, n.bare = Object, []*Node{argument}, true
+}
+
+func (c *yamlConverter) content(n *Node, y *yaml.Node) {
 	from := len(c.open)
 	switch y.Kind {
 	case yaml.MappingNode:

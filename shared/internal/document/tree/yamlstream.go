@@ -28,8 +28,8 @@ func readYAML(file, text string) (yamlStream, error) {
 	}
 	source := text
 	if s.masked = strings.Contains(text, "${") && !strings.ContainsAny(text, maskedOpen+maskedClose); s.masked {
-		source = ReplacePlaceholders(text, func(p Placeholder) string {
-			return "$" + maskedOpen + p.Text[2:len(p.Text)-1] + maskedClose
+		source = replaceSpans(text, placeholderSize, func(span string) string {
+			return "$" + maskedOpen + span[2:len(span)-1] + maskedClose
 		})
 	}
 	// The library refuses this directive, though it only parses: types are ours to resolve.

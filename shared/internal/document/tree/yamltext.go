@@ -83,7 +83,7 @@ func (f *Filler) FillYAML(file, text string) (string, error) {
 // fillYAMLScalar quotes what it fills, so that no parser of any YAML version
 // takes a value like "no" for anything but text.
 func (f *Filler) fillYAMLScalar(file string, y *yaml.Node) {
-	text, _ := f.fillText(At(file, y.Line, y.Column), y.Value)
+	text, _ := f.Text(At(file, y.Line, y.Column), y.Value)
 	if text == y.Value {
 		return
 	}

@@ -1,4 +1,4 @@
-package document
+package tree
 
 import (
 	"fmt"
@@ -50,12 +50,15 @@ type Problems struct {
 	List []Problem
 	// Omitted counts the problems that were found after the list was full.
 	Omitted int
+	// missing spells each variable that has no value, with its first line.
+	missing []string
 }
 
 // maxMessage keeps an error small enough for a history record and an event.
 const maxMessage = 6000
 
-// Error lists as many problems as fit one line, and counts the rest.
+// Error lists as many problems as fit one line, and counts the rest. It names
+// every missing variable either way.
 func (ps *Problems) Error() string {
 	total := len(ps.List) + ps.Omitted
 	var line strings.Builder
@@ -68,7 +71,11 @@ func (ps *Problems) Error() string {
 		}
 		text := p.String()
 		if i > 0 && line.Len()+len(text) > maxMessage {
-			return fmt.Sprintf("%s; and %d more (imprint validate lists them)", &line, total-i)
+			fmt.Fprintf(&line, "; and %d more (imprint validate lists them)", total-i)
+			if len(ps.missing) > 0 {
+				fmt.Fprintf(&line, "; the variables with no value are %.*s", maxMessage, contract.OneLine(strings.Join(ps.missing, ", ")))
+			}
+			break
 		}
 		if i > 0 {
 			line.WriteString("; ")

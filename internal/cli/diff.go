@@ -43,7 +43,7 @@ a side that is left out. The exit status is 0 whether or not they differ.`,
 				return usagef("name one or two sides, from FILE, --channel and --version")
 			}
 			if len(args) == 1 && (d.file.ContentType != "" || len(d.file.settings) > 0) {
-				return usagef("--var and --content-type apply only to a FILE")
+				return usagef("--var, --default-integration and --content-type apply only to a FILE")
 			}
 			return nil
 		}),
@@ -57,6 +57,7 @@ a side that is left out. The exit status is 0 whether or not they differ.`,
 	flags.Func("version", "version `N`", func(n string) error { return setVersion(&d.addSide().Version)(n) })
 	flags.StringVar(&d.file.ContentType, "content-type", "", contentTypeHelp)
 	d.file.settings.varFlag(cmd)
+	d.file.settings.flags(cmd, "default_integration")
 	a.completeChannelFlag(cmd, "channel")
 	a.completeChannelFlag(cmd, "to")
 	return cmd
@@ -125,7 +126,9 @@ func (d *differ) dryRun(ctx context.Context, k contract.Kind, path string) error
 
 func (d *differ) stored(ctx context.Context, side *request) (document.Checked, error) {
 	shown, data, err := d.fetch(ctx, side)
-	return document.Checked{Body: data, ContentType: shown.ContentType, Digest: text(shown.Digest)}, err
+	return document.Checked{
+		Body: data, ContentType: shown.ContentType, Digest: text(shown.Digest), DefaultIntegration: shown.DefaultIntegration,
+	}, err
 }
 
 func (d *differ) local(ctx context.Context, path string) (document.Checked, error) {

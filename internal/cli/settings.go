@@ -57,25 +57,6 @@ func (s settings) flags(cmd *cobra.Command, keys ...string) {
 	}
 }
 
-func (s settings) varFlag(cmd *cobra.Command) {
-	cmd.Flags().Func("var", "fill ${name} in the document, given as `name=value`; repeatable", func(pair string) error {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok || name == "" {
-			return errors.New("expected name=value")
-		}
-		if s.variables() == nil {
-			s["variables"] = contract.Variables{}
-		}
-		s.variables()[name] = value
-		return nil
-	})
-}
-
-func (s settings) variables() contract.Variables {
-	variables, _ := s["variables"].(contract.Variables)
-	return variables
-}
-
 // set parses a key's value. An unknown key is kept for decode to refuse, with
 // the nearest name.
 func (s settings) set(key, value string) error {

@@ -35,6 +35,7 @@ version. Redirected to a file, the output is the document byte for byte.`,
 	a.channelFlag(cmd, r, "show what this `CHANNEL` serves")
 	cmd.ValidArgsFunction = completeArgs(a.targets)
 	cmd.Flags().Func("version", "show version `N`", setVersion(&r.Version))
+	cmd.Flags().BoolVar(&r.Unfilled, "unfilled", false, "show the document as it was before its variables were filled")
 	cmd.MarkFlagsMutuallyExclusive("version", "channel")
 	return cmd
 }

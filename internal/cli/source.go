@@ -52,13 +52,24 @@ func (a *app) checkHere(ctx context.Context, r *request) (document.Checked, erro
 	if _, err := a.send(ctx, contract.Request{Action: contract.Configure, Target: r.Target, DryRun: true}, &stored); err != nil {
 		return document.Checked{}, err
 	}
-	options := document.Options{Variables: r.settings.variables()}
-	if options.Variables == nil {
-		options.Variables = stored.Settings.Variables
+	return document.Validate(r.file.kind, r.file.Source, r.settings.documentOptions(stored.Settings))
+}
+
+// documentOptions gives the settings that bear on a check: s, or else the stored ones.
+func (s settings) documentOptions(stored contract.EffectiveSettings) document.Options {
+	return document.Options{
+		Variables:          given(s, "variables", contract.Variables(stored.Variables)),
+		BasePath:           given(s, "import_base_path", stored.ImportBasePath),
+		DefaultIntegration: given(s, "default_integration", text(stored.DefaultIntegration)),
+		AllowWarnings:      given(s, "allow_warnings", stored.AllowWarnings),
 	}
-	basePath, _ := r.settings["import_base_path"].(string)
-	options.BasePath = cmp.Or(basePath, stored.Settings.ImportBasePath)
-	return document.Validate(r.file.kind, r.file.Source, options)
+}
+
+func given[T any](s settings, key string, otherwise T) T {
+	if value, ok := s[key].(T); ok {
+		return value
+	}
+	return otherwise
 }
 
 // readSource reads a file, or standard input for "-", and bundles what it

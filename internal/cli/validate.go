@@ -16,9 +16,10 @@ import (
 
 // verdict is what validate prints with --json.
 type verdict struct {
-	Valid    bool               `json:"valid"`
-	Digest   *string            `json:"digest"`
-	Problems []document.Problem `json:"problems"`
+	Valid        bool               `json:"valid"`
+	Digest       *string            `json:"digest"`
+	SourceDigest *string            `json:"source_digest"`
+	Problems     []document.Problem `json:"problems"`
 	// Omitted counts the problems past the end of the list.
 	Omitted  int      `json:"omitted"`
 	Warnings []string `json:"warnings"`
@@ -58,15 +59,17 @@ func (a *app) validate() *cobra.Command {
 		}),
 	}
 	r.settings.varFlag(cmd)
-	r.settings.flags(cmd, "import_base_path")
+	r.settings.flags(cmd, "import_base_path", "default_integration", "allow_warnings")
 	cmd.Flags().StringVar(&r.ContentType, "content-type", "", contentTypeHelp)
 	cmd.Flags().StringArrayVar(&schemas, "schema", nil, "a JSON Schema `FILE` that a config document must meet; repeatable")
 	return cmd
 }
 
 func validateOptions(kind document.Kind, s settings, schemas []string) (document.Options, error) {
-	options := document.Options{Variables: s.variables()}
-	options.BasePath, _ = s["import_base_path"].(string)
+	options := s.documentOptions(contract.EffectiveSettings{})
+	if options.DefaultIntegration != "" && kind != document.RestAPI && kind != document.HTTPAPI {
+		return options, usagef("--default-integration applies only to the kinds rest-api and http-api")
+	}
 	if !slices.Contains([]string{"", "ignore", "prepend", "split"}, options.BasePath) {
 		return options, usagef("--import-base-path must be ignore, prepend or split")
 	}
@@ -93,7 +96,7 @@ func (a *app) printVerdict(name string, checked document.Checked, failure error)
 		Problems: append([]document.Problem{}, problems...), Warnings: append([]string{}, checked.Warnings...),
 	}
 	if v.Valid {
-		v.Digest = &checked.Digest
+		v.Digest, v.SourceDigest = &checked.Digest, &checked.SourceDigest
 	}
 	if a.json {
 		if err := a.out.value(v); err != nil {

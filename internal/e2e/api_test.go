@@ -68,11 +68,11 @@ func TestImportWarningsAreFatalUnlessAllowed(t *testing.T) {
 	r, _ := startREST(t)
 	r.Publish(1, r.Prod)
 	warned := request{Channel: r.Prod, Document: new(strings.Replace(r.Document(2), `"paths"`,
-		`"components": {"schemas": {"Order": {"type": "object", "nullable": true}}}, "paths"`, 1))}
+		`"x-amazon-apigateway-request-validator": "strict", "paths"`, 1))}
 	r.Refuses(warned, contract.InvalidDocument, "allow_warnings")
 	r.Serves(r.Prod, 1)
 	warned.Settings.AllowWarnings = new(true)
-	mentions(t, "warnings", "nullable", r.Do(warned).Warnings...)
+	mentions(t, "warnings", "API Gateway: Request validator", r.Do(warned).Warnings...)
 	r.Serves(r.Prod, 2)
 }
 

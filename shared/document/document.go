@@ -60,6 +60,8 @@ type Options struct {
 	BasePath string
 	// DefaultIntegration is the setting default_integration, for APIs.
 	DefaultIntegration string
+	// AllowWarnings is the setting allow_warnings, for APIs.
+	AllowWarnings bool
 	// Schemas are JSON Schemas that a Config must meet.
 	Schemas []string
 }
@@ -106,7 +108,9 @@ func check(kind Kind, source Source, o Options) (internal.Checked, error) {
 		if err := checkDefaultIntegration(kind, o.DefaultIntegration); err != nil {
 			return internal.Checked{}, err
 		}
-		options := openapi.Options{Flavour: kind.flavour(), BasePath: o.BasePath, DefaultIntegration: o.DefaultIntegration}
+		options := openapi.Options{
+			Flavour: kind.flavour(), BasePath: o.BasePath, DefaultIntegration: o.DefaultIntegration, AllowWarnings: o.AllowWarnings,
+		}
 		if source.bundled != nil {
 			return openapi.CheckDraft(openapi.Format.Adopt(source.bundled.Clone()), in, options)
 		}

@@ -67,6 +67,7 @@ func TestReimportRefusals(t *testing.T) {
 		document(operation("get", "/a", `"type":"aws_proxy","uri":"`+function+`"`)): "payloadFormatVersion is required",
 		document(`"/a":{"get":{"security":[{"a":[]},{"b":[]}]}}`):                   "Multiple security requirements",
 		document(proxy("get", "/{all+}/a", "x")):                                    "Greedy variables",
+		document(proxy("get", "/a/", "x")):                                          "route key path is empty",
 	} {
 		g.refused(errOf(g.reimport(body)), badRequest, message)
 	}

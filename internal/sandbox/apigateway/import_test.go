@@ -124,7 +124,12 @@ func TestRefusedDocumentChangesNothing(t *testing.T) {
 		{integration(`"type":"mock","timeoutInMillis":29001`), "Timeout should be between 50 ms and 29000 ms"},
 		{integration(`"type":"mock","responses":{"default":{"statusCode":200,"responseParameters":{"method.response.header.X":"'1'"}}}`), "Invalid mapping expression"},
 		{document(`"/x":{"trace":{}}`), "Warnings found during import:"},
-		{document("", `"components":{"schemas":{"A":{"properties":{"a":{"nullable":true}}}}}`), "Unsupported keyword(s): [nullable]"},
+		{document("", `"components":{"schemas":{"A":{"properties":{"a":{"deprecated":true}}}}}`), "Unsupported keyword(s): [deprecated]"},
+		{`{"swagger":"2.0","paths":{},"definitions":{"A":{"example":1}}}`, `Errors found during import:`},
+		{document(`"/x":{"get":{"parameters":[{"name":"page[size]","in":"query"}]}}`), "specified: method.request.querystring.page[size]"},
+		{integration(`"type":"mock","requestParameters":{"integration.request.header.A":"*"}`), "Invalid mapping expression specified: *"},
+		{integration(`"type":"mock","requestParameters":{"integration.request.header.A":"method.request.header.B"}`), "specified: method.request.header.B"},
+		{integration(`"type":"aws","httpMethod":"POST","uri":"arn:amazon:apigateway:us-east-1:lambda:path/x"`), "Invalid ARN specified"},
 		{document("", `"components":{"securitySchemes":{"a":{"type":"http"}}}`), "Unsupported security definition type"},
 	} {
 		g.refused(errOf(g.overwrite(c.body)), badRequest, c.message)
@@ -136,6 +141,15 @@ func TestRefusedDocumentChangesNothing(t *testing.T) {
 	g.id = new("missing")
 	g.refused(errOf(g.overwrite("{")), badRequest, "Invalid OpenAPI input.")
 	g.refused(errOf(g.overwrite(document(""))), notFound, "Invalid API identifier specified 123456789012:missing")
+}
+
+func TestWhatRealDocumentsAreKnownToImportWith(t *testing.T) {
+	g := startREST(t)
+	long := strings.Repeat("a", 13_589)
+	out := must(g.overwrite(`{"openapi":"3.0.1","info":{"description":"` + long + `"},"paths":{"/x/{id}":{"get":{}}},
+		"components":{"schemas":{"A":{"example":1,"default":1,"nullable":true,"readOnly":true}}}}`))
+	g.equal(*out.Description, long)
+	g.equal(g.resources("methods")["/x/{id}"].ResourceMethods["GET"].RequestParameters, map[string]bool{"method.request.path.id": true})
 }
 
 func TestWarningsDropWhatTheyName(t *testing.T) {

@@ -59,7 +59,8 @@ type Driver interface {
 	Version(ctx context.Context, t Target, id string) (Version, error)
 	// Read returns a version's document as AWS holds it, with the digest that
 	// Check would give it, and does not validate it. It returns NotFound if AWS
-	// keeps no document.
+	// gives none. An API's is the export of a stage, and so can be read only while
+	// a stage serves the version.
 	Read(ctx context.Context, t Target, id string) (document.Checked, error)
 	// Delete removes a version; one that is already gone is success. It returns
 	// Conflict if a channel uses the version, unless evenIfServed is set and
@@ -316,6 +317,11 @@ type Editor interface {
 	// Repair follows an Import that may have run in part, in whole or not at
 	// all. It restores only the settings that are still cleared.
 	Repair(ctx context.Context, t Target, memory json.RawMessage) (next json.RawMessage, err error)
+	// Revert follows an Import whose Create AWS refused. Given the memory that
+	// Inspect returned, it puts back the settings that the import changed. If it
+	// is interrupted, Repair takes that memory too.
+	Revert(ctx context.Context, t Target, memory json.RawMessage) (next json.RawMessage, err error)
+
 	// Leftovers names the settings that only an import of the draft would change,
 	// given the memory that Inspect returned for it.
 	Leftovers(t Target, memory json.RawMessage) []string

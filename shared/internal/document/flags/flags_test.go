@@ -65,7 +65,7 @@ func TestRules(t *testing.T) {
 		{"limit: 5", "limit: 1e999", "above the attribute's maximum"},
 		{"limit: 5", "limit: '5'", "must be a number, not text"},
 		{"limit: 5", "limit: ${limit}", "the placeholder ${limit} has no value"},
-		{"limit: 5", "limit: {Ref: Limit}", "Ref is a CloudFormation intrinsic"},
+		{"limit: 5", "limit: {Ref: Limit}", "Ref Limit has no value"},
 		{"limit: 5, ", "", "the required attribute limit has no value"},
 		{"true, limit: 5", "false", "warn: the required attribute limit has no value"},
 		{"theme: dark", "theme: blue", "not one of the values"},
@@ -106,7 +106,7 @@ func TestDocumentsOfAnotherShapeAreNamed(t *testing.T) {
 
 func TestWhatAppConfigStoresHasTheDigestOfWhatWasWritten(t *testing.T) {
 	checked := check(t, dt.Edit(t, sample, "enabled: true, limit", "enabled: 'true', limit"))
-	sent, err := flags.JSON(checked.Body)
+	sent, err := flags.JSON(checked)
 	dt.Must(t, err)
 	const stamps = `"_createdAt":"2030-01-01T00:00:00.000Z","_updatedAt":"2030-01-02T00:00:00.000Z",`
 	stored := dt.Edit(t, string(sent), `"name":"New`, stamps+`"name":"New`, `"enabled":true,"limit"`, stamps+`"enabled":true,"limit"`)

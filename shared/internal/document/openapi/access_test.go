@@ -12,7 +12,7 @@ import (
 )
 
 func TestRolesAreFoundWhereverTheyStand(t *testing.T) {
-	root, err := openapi.Tree([]byte(`paths:
+	root, err := openapi.Format.Tree([]byte(`paths:
   /a:
     get: {x-amazon-apigateway-integration: {credentials: plain}}
     put: {x-amazon-apigateway-integration: {$ref: "#/x-shared/one", credentials: beside}}
@@ -47,7 +47,7 @@ func TestFunctionsComeWithTheirRoutesAsDeployed(t *testing.T) {
 		},
 		http: {{ARN: function, Method: "ANY", Path: "/$default"}},
 	} {
-		root, err := openapi.Tree([]byte(text))
+		root, err := openapi.Format.Tree([]byte(text))
 		dt.Must(t, err)
 		got := openapi.Functions(root, openapi.Options{BasePath: "split"})
 		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(openapi.Function{}, "Where")); diff != "" {

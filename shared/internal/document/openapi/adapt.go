@@ -22,6 +22,8 @@ type adapter struct {
 	backend string
 	proxied map[*tree.Node]bool
 
+	// lenient says that a route may go live with a scheme that only its backend checks.
+	lenient bool
 	changed bool
 	// changes and dropped make the warning of what was adapted; lost makes the one
 	// about request validation, which starts at firstLost.
@@ -35,7 +37,7 @@ func newAdapter(root *tree.Node, o Options, r *tree.Report) *adapter {
 	version := root.Get("openapi").Text()
 	return &adapter{
 		spec: newSpec(root), Report: r, rest: o.Flavour == REST, newer: version == "3.1" || strings.HasPrefix(version, "3.1."),
-		backend: o.DefaultIntegration, proxied: map[*tree.Node]bool{},
+		backend: o.DefaultIntegration, proxied: map[*tree.Node]bool{}, lenient: o.AllowWarnings,
 	}
 }
 
@@ -43,7 +45,7 @@ func newAdapter(root *tree.Node, o Options, r *tree.Report) *adapter {
 func adapt(root *tree.Node, o Options, r *tree.Report) bool {
 	a := newAdapter(root, o, r)
 	for _, step := range []func(){
-		a.inlinePaths, a.addIntegrations, a.trimSlashes, a.protectRoutes, a.trimOperations,
+		a.inlinePaths, a.addIntegrations, a.trimSlashes, a.protectRoutes, a.trimOperations, a.declareSources,
 		a.hoistSchemas, a.convertSchemas, a.renameModels, a.trimRoot,
 	} {
 		step()
@@ -266,8 +268,27 @@ func (a *adapter) trimOperations() {
 		})
 		if a.proxied[op] {
 			a.trimParameters(r)
+			a.nameMediaTypes(op.Get("requestBody"))
+			for _, response := range op.Get("responses").Members() {
+				a.nameMediaTypes(response)
+			}
 		}
 	}
+}
+
+// nameMediaTypes replaces the */* that springdoc writes by default, which imports
+// are reported to refuse. A proxy passes on every type all the same.
+func (a *adapter) nameMediaTypes(holder *tree.Node) {
+	content := a.Follow(holder).Get("content")
+	wildcard := content.Get("*/*")
+	if wildcard == nil {
+		return
+	}
+	if content.Get(jsonType) == nil {
+		wildcard.Rename(jsonType)
+	}
+	content.Delete("*/*")
+	a.note("the media type */* becomes %s", jsonType)
 }
 
 // trimParameters undeclares the parameters that a REST API refuses. A proxy
@@ -276,7 +297,7 @@ func (a *adapter) trimParameters(r route) {
 	places := map[string]string{}
 	for _, name := range pathVariables(r.path) {
 		places[name] = "path"
-		a.declare(r.operation, name)
+		a.declare(r.operation, name, "path")
 	}
 	r.operation.Get("parameters").DeleteFunc(func(entry *tree.Node) bool {
 		name, in := a.parameter(entry)

@@ -68,23 +68,28 @@ func (a *adapter) proxyURL(integration *tree.Node, r route, base string) {
 	}
 }
 
-// declare makes sure that an operation lists a variable of its path, which a
-// mapping may then name.
-func (a *adapter) declare(op *tree.Node, variable string) {
-	list := a.ownParameters(op)
-	for _, entry := range list.Items() {
-		if name, in := a.parameter(entry); name == variable && in == "path" {
-			return
-		}
+// declares reports whether a path or an operation lists a parameter.
+func (s spec) declares(owner *tree.Node, name, in string) bool {
+	return slices.ContainsFunc(s.Follow(s.Child(owner, "parameters")).Items(), func(entry *tree.Node) bool {
+		otherName, otherIn := s.parameter(entry)
+		return otherName == name && otherIn == in
+	})
+}
+
+// declare makes sure that an operation lists a parameter.
+func (a *adapter) declare(op *tree.Node, name, in string) {
+	if a.declares(op, name, in) {
+		return
 	}
-	entry := addText(tree.NewObject(), "name", variable, "in", "path")
-	entry.Set("required", tree.NewBool(true))
+	entry := addText(tree.NewObject(), "name", name, "in", in)
+	entry.Set("required", tree.NewBool(in == "path"))
 	if a.isSwagger() {
 		addText(entry, "type", "string")
 	} else {
 		addText(entry.Ensure("schema"), "type", "string")
 	}
-	list.Append(entry)
+	a.ownParameters(op).Append(entry)
+	a.changed = true
 }
 
 func pathVariables(path string) []string {

@@ -104,13 +104,13 @@ func TestRESTRules(t *testing.T) {
 	verdicts(t, rest, openapi.REST, [][3]string{
 		{"", "", ""},
 		{"3.0.1", "3.0", ""},
-		{"3.0.1", "3.1.0", "does not import OpenAPI 3.1"},
+		{"3.0.1", "3.1.0", "warn: OpenAPI 3.1 becomes 3.0"},
 		{"3.0.1", "2.0.0", "must be 3.0.x"},
 		{"openapi:", "OpenAPI:", `openapi is missing (found "OpenAPI"`},
 		{"openapi: 3.0.1", "Resources: {}", "CloudFormation template"},
 		{"paths:", "paths: {}\nx-old:", "has no operations"},
 		{"/orders:", "orders:", "must start with /"},
-		{"/orders:", "/a-b_c.d,e:f/:", ""},
+		{"/orders:", "/a-b_c.d,e:f:", ""},
 		{"/orders:", "/or ders:", "may hold only letters"},
 		{"/orders:", "/x/{id}.json:", "fill its whole segment"},
 		{"/orders:", "/$default:", "only HTTP APIs"},
@@ -122,8 +122,8 @@ func TestRESTRules(t *testing.T) {
 		{"x-amazon-apigateway-any-method", "any", "warn: write x-amazon-apigateway-any-method"},
 		{"integration:\n        type: mock", "integraton:\n        type: mock", `line 6, column 5, at paths./orders.get: GET /orders has no x-amazon-apigateway-integration (found "x-amazon-apigateway-integraton"`},
 		{"      security:", "      parameters: [{name: id, in: query}]\n      security:", `"id" is in both the path and the query`},
-		{"  schemas:", "  schemas:\n    line_item: {}", "must be alphanumeric"},
-		{"      type: object", "      type: object\n      nullable: true\n      example: {$ref: nowhere, Ref: x}", "warn: does not support nullable or example"},
+		{"  schemas:", "  schemas:\n    line_item: {}", "warn: line_item becomes LineItem"},
+		{"      type: object", "      type: object\n      nullable: true\n      example: {$ref: nowhere, Ref: x}", "warn: it has no example"},
 		{"#/components/schemas/Order", "#/components/schemas/Ordr", `"#/components/schemas/Ordr" points at nothing`},
 		{"#/components/schemas/Order", "models/order.yaml", `"models/order.yaml" is to another file`},
 		{"#/components/schemas/Order", "https://me:pw@example.com/o.json?key=1", `"https://example.com/o.json" is a URL`},
@@ -134,16 +134,23 @@ func TestRESTRules(t *testing.T) {
 		{"httpMethod: ANY, ", "", "httpMethod is missing"},
 		{files, "files.example.com", "must start with http"},
 		{files, "https://${stageVariables.host}/${AWS::Region}", ""},
-		{files, "https://${AWS::StackName}", "warn: API Gateway resolves only"},
+		{files, "https://${AWS::StackName}", "warn: ${AWS::StackName} stays as it is"},
 		{files, "${stageVariables.url}", "cannot stand for the whole URI"},
 		{files, "${url}", "the placeholder ${url} has no value"},
-		{`"` + files + `"`, `{"Fn::Sub": "https://${Host}"}`, "Fn::Sub is a CloudFormation intrinsic"},
-		{`"` + files + `"`, `!Sub "https://${Host}"`, "!Sub is a CloudFormation intrinsic"},
-		{`"` + files + `"`, `!Join ["", ["${a}", {Ref: b}]]`, "!Join is a CloudFormation intrinsic"},
+		{`"` + files + `"`, `{"Fn::Sub": "https://${Host}"}`, "${Host} of Fn::Sub has no value"},
+		{`"` + files + `"`, `!ImportValue url`, "(!ImportValue) is a CloudFormation intrinsic"},
+		{`"` + files + `"`, `!Join ["", [a, {Ref: b}]]`, "Ref b has no value"},
 		{"httpMethod: ANY,", "httpMethod: ANY, connectionType: VPC_LINK,", "connectionId is missing"},
 		{"httpMethod: ANY,", "httpMethod: ANY, timeoutInMillis: 10,", "at least 50"},
 		{"httpMethod: ANY,", "httpMethod: ANY, timeoutInMillis: 60000,", "warn: quota was raised"},
 		{"httpMethod: ANY,", "httpMethod: ANY, requestParameters: {a: true},", "warn: is not text"},
+		{"httpMethod: ANY,", "httpMethod: ANY, requestParameters: {a: '*'},", "needs single quotes inside the text"},
+		{"httpMethod: ANY,", "httpMethod: ANY, timeoutInMillis: 5s,", "a number of milliseconds"},
+		{"name: limit", "name: 'page[size]'", `line 8, column 20, at paths./orders.get.parameters[0]: the parameter "page[size]"`},
+		{orders, strings.Replace(orders, "arn:aws:api", "arn:amazon:api", 1), "an ARN starts with arn:aws:"},
+		{orders, strings.Replace(orders, "eu-west-1:lambda", "euwest1:lambda", 1), "warn: not of the form eu-west-1"},
+		{orders, strings.Replace(orders, function, invoke, 1), "use the function's arn here, not its invoke_arn"},
+		{"paths:", "x-amazon-apigateway-gateway-responses: {THROTLED: {}}\npaths:", "did you mean THROTTLED?"},
 		{orders, `uri: "${stageVariables.uri}`, "cannot stand for a whole ARN"},
 		{orders, "credentials: '${stageVariables.role}', " + orders, "at components.x-amazon-apigateway-integrations.orders.credentials: a stage variable cannot"},
 		{orders, strings.Replace(orders, function, "${stageVariables.arn}", 1), "the function's whole ARN"},
@@ -156,12 +163,12 @@ func TestRESTRules(t *testing.T) {
 		{`"statusCode": 200`, `#set($n = 1) ${n} ${input.body} $!{x}`, ""},
 		{`"statusCode": 200`, `${code}`, "warn: the mapping template does not set it"},
 		{"Lists orders", "Lists ${things}", "warn: so it stays as it is"},
-		{"{statusCode: 200}", "{statusCode: 200, responseParameters: {method.response.header.Vary: a}}", "warn: GET /orders does not declare this header"},
+		{"{statusCode: 200}", "{statusCode: 200, responseParameters: {method.response.header.Vary: context.stage}}", "warn: GET /orders does not declare this header"},
 		{"{type: token, ", "{", "type is missing"},
 		{"{type: token, ", "{type: jwt, ", "must be token, request or cognito_user_pools"},
-		{"[{guard: []}]", "[{warden: []}]", "warn: may leave the route open"},
-		{"type: apiKey", "type: http", "warn: only security schemes of type apiKey"},
-		{"paths:", "security: [{guard: []}]\npaths:", "warn: ignore security at the root"},
+		{"[{guard: []}]", "[{warden: []}]", "would go live open: no security scheme is named warden"},
+		{"type: apiKey", "type: http", "warn: get the type apiKey"},
+		{"paths:", "security: [{guard: []}]\npaths:", "warn: security at the root is copied"},
 		{"paths:", "x-amazon-apigateway-polcy: {}\npaths:", "warn: did you mean x-amazon-apigateway-policy?"},
 		{"paths:", "x-amazon-apigateway-request-validator: all\npaths:", "warn: names no entry"},
 		{"paths:", "x-amazon-apigateway-endpoint-configuration: {}\npaths:", "warn: belongs in an entry of servers"},
@@ -169,7 +176,7 @@ func TestRESTRules(t *testing.T) {
 		{"Lists orders", strings.Repeat("x", 6<<20), "the limit is 6 MB"},
 	})
 	verdicts(t, dt.Edit(t, rest, "{description: OK,", "{headers: {Vary: {}},"), openapi.REST, [][3]string{
-		{"{statusCode: 200}", "{statusCode: 200, responseParameters: {method.response.header.Vary: a}}", ""},
+		{"{statusCode: 200}", "{statusCode: 200, responseParameters: {method.response.header.Vary: context.stage}}", ""},
 	})
 	verdicts(t, swagger, openapi.REST, [][3]string{
 		{"", "", ""},
@@ -181,7 +188,7 @@ func TestRESTRules(t *testing.T) {
 func TestHTTPRules(t *testing.T) {
 	verdicts(t, http, openapi.HTTP, [][3]string{
 		{"", "", ""},
-		{"openapi: 3.0.1", "swagger: '2.0'", "take only OpenAPI 3.0"},
+		{"openapi: 3.0.1", "swagger: '2.0'", "take only OpenAPI 3"},
 		{", payloadFormatVersion: 2.0", "", "payloadFormatVersion is missing"},
 		{"type: aws_proxy", "type: mock", "warn: take only aws_proxy and http_proxy"},
 		{`uri: "` + function + `", payloadFormatVersion: 2.0`, "integrationSubtype: SQS-SendMessage, payloadFormatVersion: '1.0', requestParameters: {MessageBody: '${request.body.a}'}", ""},
@@ -196,7 +203,8 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 	in := dt.Input(dt.Edit(t, swagger, "      x-amazon-apigateway-integration: {type: mock}", "    get: {}\n    get: {}", "  Pet:", "  pet_1:"))
 	in.Name = "pets.yaml"
 	_, err := openapi.Check(in, openapi.Options{})
-	want := `5 problems: pets.yaml, line 7, column 5, at paths./pets.post: POST /pets has no x-amazon-apigateway-integration; ` +
+	want := `4 problems: pets.yaml, line 7, column 5, at paths./pets.post: POST /pets has no x-amazon-apigateway-integration: ` +
+		`add one, or set default_integration; ` +
 		`line 8, column 52, at paths./pets.post.parameters[0].schema.$ref: the reference "#/definitions/Pet" points at nothing in the document; line 10,`
 	if err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v", err)
@@ -209,7 +217,7 @@ func TestUnquotedValuesReachAWSAsText(t *testing.T) {
 		swagger: {`"swagger":"2.0"`, `"version":"2020-01-01"`, `["YES","NO"]`, `"Version":"2012-10-17"`},
 		http:    {`"payloadFormatVersion":"2.0"`, `"/u/{uid}/x":{"get":{"x-amazon-apigateway-integration":{"type":"http_proxy"`, `"payloadFormatVersion":"1.0"`},
 	} {
-		sent, err := openapi.JSON([]byte(text))
+		sent, err := openapi.Format.JSON(document.Checked{Body: []byte(text)})
 		dt.Must(t, err)
 		for _, want := range wants {
 			if !strings.Contains(string(sent), want) {
@@ -281,7 +289,7 @@ func FuzzCheck(f *testing.F) {
 		}
 		checked, ok := dt.Stable(t, dt.Input(text), func(in document.Input) (document.Checked, error) { return openapi.Check(in, o) })
 		if ok {
-			_, err := openapi.Diff(document.Checked{Body: []byte(rest)}, checked)
+			_, err := openapi.REST.Diff(document.Checked{Body: []byte(rest)}, checked)
 			dt.Must(t, err)
 		}
 	})

@@ -133,7 +133,6 @@ func (r reducer) responses(op *tree.Node) *tree.Node {
 // content gives the schemas of a body or a response. OpenAPI 2.0 has one for all
 // media types, so against it only one is compared.
 func (r reducer) content(holder *tree.Node) *tree.Node {
-	const jsonType = "application/json"
 	schemas := map[string]*tree.Node{}
 	for _, media := range holder.Get("content").Members() {
 		if schema := media.Get("schema"); schema != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 func diff(from, to string) ([]contract.Change, error) {
-	return openapi.Diff(document.Checked{Body: []byte(from)}, document.Checked{Body: []byte(to)})
+	return openapi.REST.Diff(document.Checked{Body: []byte(from)}, document.Checked{Body: []byte(to)})
 }
 
 func TestDiffListsChangesByRoute(t *testing.T) {
@@ -89,11 +89,11 @@ func TestABasePathThatMovesTheRoutesBreaksThem(t *testing.T) {
 		dt.Must(t, err)
 		return checked
 	}
-	changes, err := openapi.Diff(as("ignore", text), as("prepend", text))
+	changes, err := openapi.REST.Diff(as("ignore", text), as("prepend", text))
 	dt.Changes(t, changes, err, "!removed GET /a: mock integration", "added GET /shop/v1/a: mock integration")
-	changes, err = openapi.Diff(as("split", text), as("split", dt.Edit(t, text, "v1", "v2")))
+	changes, err = openapi.REST.Diff(as("split", text), as("split", dt.Edit(t, text, "v1", "v2")))
 	dt.Changes(t, changes, err, "!removed GET /v1/a: mock integration", "added GET /v2/a: mock integration", `changed servers[0].url: "/shop/v1" -> "/shop/v2"`)
-	changes, err = openapi.Diff(as("ignore", text), as("ignore", dt.Edit(t, text, "v1", "v2")))
+	changes, err = openapi.REST.Diff(as("ignore", text), as("ignore", dt.Edit(t, text, "v1", "v2")))
 	dt.Changes(t, changes, err, `changed servers[0].url: "/shop/v1" -> "/shop/v2"`)
 }
 

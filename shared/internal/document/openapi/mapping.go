@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -44,21 +43,27 @@ func isSource(text string) bool {
 // isParameterName has the rule of AWS's own refusal.
 func isParameterName(name string) bool { return strings.Trim(name, alphanumeric+":._$-") == "" }
 
-// requestSources refuses a mapping from a parameter that the route does not declare.
-// An import declares the variables of the path itself.
-func (c checker) requestSources(r route) {
-	for _, mapping := range c.Child(c.integration(r), "requestParameters").Members() {
-		source, ok := strings.CutPrefix(mapping.Text(), "method.request.")
-		place, name, _ := strings.Cut(source, ".")
-		place = strings.TrimSuffix(strings.TrimPrefix(place, "multivalue"), "string")
-		if !ok || place != "query" && place != "header" && place != "path" {
-			continue
-		}
-		_, in := c.parameter(cmp.Or(c.places(r.operation)[name], c.places(r.item)[name]))
-		declared := in == place || place == "path" && slices.Contains(pathVariables(r.path), name)
-		if !declared && c.first(mapping) {
-			c.Errorf(mapping, "maps from the %s parameter %q, which %s does not declare: add it to the operation's parameters",
-				place, tree.Clip(name), r)
+// declareSources declares each parameter that a REST integration maps from and its
+// route does not list, since API Gateway refuses such a mapping. An import declares
+// the variables of the path itself.
+func (a *adapter) declareSources() {
+	if !a.rest {
+		return
+	}
+	for _, r := range a.routes() {
+		for _, mapping := range a.Child(a.integration(r), "requestParameters").Members() {
+			source, isRequest := strings.CutPrefix(mapping.Text(), "method.request.")
+			place, name, _ := strings.Cut(source, ".")
+			place = strings.TrimSuffix(strings.TrimPrefix(place, "multivalue"), "string")
+			switch {
+			case !isRequest, a.declares(r.item, name, place), a.declares(r.operation, name, place):
+			case place == "path" && !slices.Contains(pathVariables(r.path), name):
+				a.Errorf(mapping, "maps from the path variable %q, which %s does not have", tree.Clip(name), r)
+			case place == "query" || place == "header":
+				a.Warnf(mapping, "maps from the %s parameter %q, which %s does not declare, so the copy that API Gateway gets "+
+					"declares it as optional: check its spelling", place, tree.Clip(name), r)
+				a.declare(r.operation, name, place)
+			}
 		}
 	}
 }

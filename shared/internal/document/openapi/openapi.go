@@ -28,6 +28,9 @@ type Options struct {
 	// DefaultIntegration is a function's ARN or a base URL, as the contract allows
 	// them, or empty.
 	DefaultIntegration string
+	// AllowWarnings takes a security scheme that API Gateway would ignore, with a
+	// warning.
+	AllowWarnings bool
 }
 
 // Format holds the size limit and the normal form of OpenAPI documents.
@@ -40,6 +43,7 @@ const (
 	integrationKey = extension + "integration"
 	authorizerKey  = extension + "authorizer"
 	anyMethodKey   = extension + "any-method"
+	jsonType       = "application/json"
 )
 
 // Check validates a document by API Gateway's rules.

@@ -61,7 +61,6 @@ func (c checker) checkRoute(r route) {
 	c.security(op.Get("security"))
 	if c.rest {
 		c.parameters(r)
-		c.requestSources(r)
 		c.responseHeaders(r)
 	}
 }

@@ -149,7 +149,7 @@ func TestRecordsMustFitTheRecordType(t *testing.T) {
 
 func TestNumbersAreSentAsStringsWhicheverWayTheyAreWritten(t *testing.T) {
 	checked := check(t, sample)
-	sent, err := policy.JSON(checked.Body)
+	sent, err := policy.JSON(checked)
 	dt.Must(t, err)
 	for _, want := range []string{`"2015-10-01"`, `"Country":"NO"`, `"Weight":"10"`, `"EvaluateTargetHealth":true`, `"Latitude":"37.77"`} {
 		if !strings.Contains(string(sent), want) {
@@ -157,7 +157,7 @@ func TestNumbersAreSentAsStringsWhicheverWayTheyAreWritten(t *testing.T) {
 		}
 	}
 	other := check(t, dt.Edit(t, sample, `"90"`, "90.0", `"true"`, "true"))
-	if other.Digest != checked.Digest || policy.Read(sent).Digest != checked.Digest || policy.RecordType(sent) != "A" {
+	if other.Digest != checked.Digest || policy.Read(sent).Digest != checked.Digest || policy.RecordType(policy.Read(sent)) != "A" {
 		t.Error("another spelling has another digest or record type")
 	}
 }

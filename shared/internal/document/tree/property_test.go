@@ -87,7 +87,7 @@ func TestEverySpellingOfAValueMeansTheSame(t *testing.T) {
 func TestDigestEqualAndDiffAgree(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		draw := func(label string) *tree.Node {
-			data, _ := json.Marshal(values(2).Draw(rt, label))
+			data, _ := json.Marshal([]any{values(2).Draw(rt, label)})
 			return decode(t, string(data))
 		}
 		a, b := draw("a"), draw("b")

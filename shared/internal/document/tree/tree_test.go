@@ -73,7 +73,7 @@ func TestRefusalsNameTheCauseAndThePlace(t *testing.T) {
 		{"deep JSON", strings.Repeat("[", 100_000), "line 1, column 257: objects and lists nest more than 256 deep"},
 		{"deep YAML", strings.Repeat("- ", 100_000), "nest more than 256 deep"},
 		{"deep by alias", "a: &x " + fmt.Sprintf(deep, "1") + "\nb: " + fmt.Sprintf(deep, "*x"), "nest more than 256 deep"},
-		{"intrinsic", "a: !Sub x", "at a: !Sub is a CloudFormation intrinsic"},
+		{"tag", "a: !Secret x", "at a: the YAML tag !Secret has no JSON form"},
 		{"other tag", "a: !include x", "the YAML tag !include has no JSON form"},
 		{"wrong tag", "a: !!int x", "does not fit its tag"},
 		{"infinity", "a: .inf", "no JSON form"},
@@ -158,7 +158,7 @@ func TestVariablesAreData(t *testing.T) {
 		`{"a": "${n}", "b": ${n}, "c": ${on}, "d": ${zip}, "e": ${null}}`: `{"a":"5","b":5,"c":true,"d":"007","e":"null"}`,
 		`{"a": "${odd}", "b": ${odd}}`:                                    `{"a":"\", \"x\": \"${n}\n","b":"\", \"x\": \"${n}\n"}`,
 		"a: ${n}\nb: '${n}'\nc: ${n}${n}\nk${n}: ${ on }":                 `{"a":5,"b":"5","c":"55","k5":true}`,
-		`["$n", "${}", "${n", "$${n}", "${AWS::Region}", "\"${n}"]`:       `["$n","${}","${n","$5","${AWS::Region}","\"5"]`,
+		`["$n", "${}", "${n", "$${n}", "${AWS::Region}", "\"${n}"]`:       `["$n","${}","${n","${n}","${AWS::Region}","\"5"]`,
 	} {
 		root, filler := decode(t, text), tree.Filler{Variables: variables, Report: &tree.Report{}, Limit: 1000}
 		filler.Fill(root)

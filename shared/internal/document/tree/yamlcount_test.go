@@ -37,7 +37,7 @@ func TestTheCounterAgreesWithTheParser(t *testing.T) {
 func TestTooManyValuesAreRefused(t *testing.T) {
 	commas := strings.Repeat("0,", MaxValues)
 	for text, want := range map[string]string{
-		"[" + commas + "0]":                    "too many values",
+		"[" + commas + "0]":                    "too many",
 		"a: 1\nb: [" + commas + "0]":           "line 2, column 1: too many keys and values",
 		strings.Repeat("-\n", MaxYAMLValues+1): "too many keys and values",
 		strings.Repeat("---\n", MaxValues):     "too many keys and values",

@@ -1,8 +1,9 @@
 package appconfig
 
 import (
+	"cmp"
 	"context"
-	"regexp"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/appconfig"
@@ -47,6 +48,7 @@ func newProfile(out *appconfig.GetConfigurationProfileOutput) profile {
 // Check implements driver.Driver. It applies the profile's JSON Schemas, which
 // AWS does only once a bad document has become a version.
 func (d *Driver) Check(ctx context.Context, t driver.Target, in document.Input, _ contract.EffectiveSettings) (document.Checked, error) {
+	in.Home = document.Home{Region: d.client.Options().Region, Account: d.stack.Account}
 	p, err := d.profile(ctx, t)
 	switch {
 	case err != nil:
@@ -54,7 +56,25 @@ func (d *Driver) Check(ctx context.Context, t driver.Target, in document.Input, 
 	case p.flags:
 		return flags.Check(in)
 	}
+	if in.LastContentType, err = d.lastContentType(ctx, t); err != nil {
+		return document.Checked{}, err
+	}
 	return freeform.Check(in, p.schemas...)
+}
+
+// lastContentType is empty for a profile with no version. It reads one page, since
+// AppConfig lists the newest first.
+func (d *Driver) lastContentType(ctx context.Context, t driver.Target) (string, error) {
+	out, err := d.client.ListHostedConfigurationVersions(ctx, &appconfig.ListHostedConfigurationVersionsInput{
+		ApplicationId: &t.IDs[0], ConfigurationProfileId: &t.IDs[1],
+	})
+	if err != nil || len(out.Items) == 0 {
+		return "", awsx.Fail(err, "list the versions of %s", t.Key())
+	}
+	newest := slices.MaxFunc(out.Items, func(a, b types.HostedConfigurationVersionSummary) int {
+		return cmp.Compare(a.VersionNumber, b.VersionNumber)
+	})
+	return aws.ToString(newest.ContentType), nil
 }
 
 // Diff implements driver.Driver.
@@ -84,21 +104,8 @@ func (d *Driver) Read(ctx context.Context, t driver.Target, id string) (document
 // content returns what AWS is to store for a document.
 func (p profile) content(doc document.Checked) (body []byte, contentType string, err error) {
 	if p.flags {
-		body, err = flags.JSON(doc.Body)
+		body, err = flags.JSON(doc)
 		return body, "application/json", err
 	}
 	return doc.Body, doc.ContentType, nil
-}
-
-var (
-	aboutRequest = regexp.MustCompile(`^\d+ validation errors? detected|\bKMS\b`)
-	aboutContent = regexp.MustCompile(`(?i)'content'|schema|validator|lambda|extension`)
-)
-
-// refusesDocument reports whether a failed write may be about the content.
-// Validators and extensions answer in their own words, which can quote it, so
-// only a refusal that is plainly about something else keeps AWS's text.
-func refusesDocument(err error) bool {
-	text := awsx.Message(err)
-	return awsx.Is(err, "BadRequestException") && (aboutContent.MatchString(text) || !aboutRequest.MatchString(text))
 }

@@ -65,10 +65,8 @@ func (d *Driver) Move(ctx context.Context, t driver.Target, c driver.Channel, m 
 		now, _ := d.read(ctx, t, types.Environment{Id: &c.ID, Name: &c.Name}) // It only adds to the message.
 		return contract.Errorf(contract.Busy, "environment %s of %s is busy: %s; try again when it ends",
 			c.Name, t.Key(), cmp.Or(now.Busy, "another deployment is under way"))
-	case refusesDocument(err):
-		return contract.Errorf(contract.InvalidDocument, "a validator or an extension refused version %s of %s: the reason may quote the document, so get it with "+
-			"aws appconfig validate-configuration --application-id %s --configuration-profile-id %s --configuration-version %[1]s, or in CloudTrail under StartDeployment",
-			m.Version, t.Key(), t.IDs[0], t.IDs[1])
+	case awsx.Is(err, badRequest):
+		return d.refusedDeployment(ctx, t, m.Version, err)
 	}
 	return awsx.Fail(err, "deploy version %s of %s to environment %s", m.Version, t.Key(), c.Name)
 }

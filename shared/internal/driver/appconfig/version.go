@@ -54,9 +54,8 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 		err = contract.Errorf(contract.InvalidDocument, "the document for %s is %d KB, more than AppConfig takes in this account: shrink it, or have the quota raised", t.Key(), len(body)>>10)
 	case refusesDocument(err) && len(body) == 0:
 		err = contract.Errorf(contract.InvalidDocument, "the document for %s is empty, and AppConfig refused it: give it some content", t.Key())
-	case refusesDocument(err):
-		err = contract.Errorf(contract.InvalidDocument,
-			"AppConfig or an extension refused the document for %s: the reason may quote it, so read it in CloudTrail, under CreateHostedConfigurationVersion", t.Key())
+	case awsx.Is(err, badRequest):
+		err = refusal(err, body, "AppConfig refused to create a version of "+t.Key())
 	default:
 		err = awsx.Fail(err, "create a version of %s", t.Key())
 	}

@@ -45,14 +45,14 @@ type caller struct {
 
 // Advise implements driver.Editor.
 func (b *Base) Advise(ctx context.Context, t driver.Target, checked document.Checked, stage string) []string {
-	doc, err := openapi.Tree(checked.Body)
+	checked, err := b.flavour().Parse(checked)
 	if err != nil {
 		return []string{"could not check Lambda permissions: " + err.Error()}
 	}
 	ctx, cancel := context.WithTimeout(ctx, adviceTime)
 	defer cancel()
 	var warnings []string
-	callers, asked := b.callers(doc), 0
+	callers, asked := b.callers(checked.Tree), 0
 	for _, function := range slices.Sorted(maps.Keys(callers)) {
 		var obstacle string
 		switch parts := functionPattern.FindStringSubmatch(function); {
@@ -89,7 +89,7 @@ func (b *Base) callers(doc *tree.Node) map[string][]caller {
 		if f.Method != "" {
 			c = caller{label: f.Method + " " + tree.Clip(f.Path), routes: slices.Concat(spellings(f), spellings(prepended[i]), spellings(split[i]))}
 		}
-		function := b.home.expand(f.ARN)
+		function := b.home.Expand(f.ARN)
 		callers[function] = append(callers[function], c)
 	}
 	return callers
@@ -127,7 +127,7 @@ func (b *Base) policy(ctx context.Context, name, qualifier string) (functionPoli
 // mends gives at most one warning for the function's routes and one for its
 // authorizers. A statement for each route would soon fill the policy.
 func (b *Base) mends(api, stage, function string, policy functionPolicy, callers []caller) []string {
-	apiARN := b.home.executeARN(api)
+	apiARN := executeARN(b.home, api)
 	refused := map[string][]caller{}
 	for _, c := range callers {
 		if !slices.ContainsFunc(c.sources(stage, policy.named(apiARN)), func(s string) bool { return policy.allows(apiARN+"/"+s, b.home.Account) }) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"imprint/shared/contract"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/document/openapi"
@@ -12,22 +14,24 @@ import (
 	"imprint/shared/internal/driver"
 )
 
-func (b *Base) options(basePath string) openapi.Options {
+func (b *Base) flavour() openapi.Flavour {
 	if b.kind == contract.HTTPAPI {
-		return openapi.Options{Flavour: openapi.HTTP, BasePath: basePath}
+		return openapi.HTTP
 	}
-	return openapi.Options{Flavour: openapi.REST, BasePath: basePath}
+	return openapi.REST
+}
+
+func (b *Base) options(basePath string) openapi.Options {
+	return openapi.Options{Flavour: b.flavour(), BasePath: basePath}
 }
 
 // Check implements driver.Driver. It makes no call.
 func (b *Base) Check(_ context.Context, _ driver.Target, in document.Input, s contract.EffectiveSettings) (document.Checked, error) {
-	checked, err := openapi.Check(in, b.options(s.ImportBasePath))
-	if err != nil {
-		return document.Checked{}, err
-	}
-	root, err := openapi.Tree(checked.Body)
+	options := b.options(s.ImportBasePath)
+	options.DefaultIntegration, options.AllowWarnings = aws.ToString(s.DefaultIntegration), s.AllowWarnings
+	checked, err := openapi.Check(in, options)
 	if err == nil {
-		err = b.checkRoles(root)
+		err = b.checkRoles(checked.Tree)
 	}
 	if err != nil {
 		return document.Checked{}, err
@@ -35,12 +39,26 @@ func (b *Base) Check(_ context.Context, _ driver.Target, in document.Input, s co
 	return checked, nil
 }
 
+// outgoing returns a copy of the form that AWS gets. It fills the pseudo
+// parameters, since an import knows only some of them.
+func (b *Base) outgoing(doc document.Checked) (*tree.Node, error) {
+	doc, err := b.flavour().Parse(doc)
+	root := doc.Tree.Clone()
+	root.Walk(func(n *tree.Node) bool {
+		if n.Kind() == tree.String {
+			n.SetText(b.home.Expand(n.Text()))
+		}
+		return true
+	})
+	return root, err
+}
+
 // checkRoles refuses a role outside the stack's list. Whoever edits a stage
 // decides what a stage variable stands for, so only "*" covers one.
 func (b *Base) checkRoles(root *tree.Node) error {
 	var places []string
 	for _, role := range openapi.Roles(root) {
-		arn := b.home.expand(role.ARN)
+		arn := b.home.Expand(role.ARN)
 		if !slices.Contains(b.stack.Roles, "*") && (strings.Contains(arn, "${") || !b.stack.Roles.Allows(arn)) {
 			places = append(places, role.Where)
 		}
@@ -53,8 +71,8 @@ func (b *Base) checkRoles(root *tree.Node) error {
 }
 
 // Diff implements driver.Driver.
-func (*Base) Diff(_ driver.Target, from, to document.Checked) ([]contract.Change, error) {
-	return openapi.Diff(from, to)
+func (b *Base) Diff(_ driver.Target, from, to document.Checked) ([]contract.Change, error) {
+	return b.flavour().Diff(from, to)
 }
 
 // Describe completes a snapshot. It adds to the definition, which encodes as
@@ -70,7 +88,7 @@ func (b *Base) Describe(ctx context.Context, t driver.Target, definition any) (d
 		return document.Checked{}, contract.Errorf(contract.Internal, "describe %s: %w", t.Key(), err)
 	}
 	info := root.Ensure("info")
-	info.Set("title", tree.NewString("Snapshot"))
+	info.Set("title", tree.NewString(openapi.SnapshotTitle))
 	info.Set("version", tree.NewString("1"))
 	r := b.rules(api.ID, api.Private)
 	r.embed(root, r.deployed(api.Values), nil)

@@ -11,7 +11,6 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
-	"imprint/shared/internal/document/openapi"
 	"imprint/shared/internal/driver"
 )
 
@@ -31,8 +30,8 @@ func (b *Base) Inspect(ctx context.Context, t driver.Target, d *driver.Draft, st
 	if d == nil || d.Snapshot {
 		return fingerprint, stored, nil
 	}
-	doc, err := openapi.Tree(d.Document.Body)
-	if err != nil {
+	// The draft keeps the tree, so that a document from the archive is parsed once.
+	if d.Document, err = b.flavour().Parse(d.Document); err != nil {
 		return "", stored, err
 	}
 	if err := b.service.Guard(ctx, api.ID, d.Channel); err != nil {
@@ -41,7 +40,7 @@ func (b *Base) Inspect(ctx context.Context, t driver.Target, d *driver.Draft, st
 	if api.Updating {
 		return "", stored, contract.Errorf(contract.Busy, "import into %s: %w", t.Key(), awsx.Updating)
 	}
-	m.Plan = &plan{Before: api.Values, Declared: r.declared(doc, outside), Private: api.Private}
+	m.Plan = &plan{Before: api.Values, Declared: r.declared(d.Document.Tree, outside), Private: api.Private}
 	return fingerprint, m.store(), nil
 }
 
@@ -102,7 +101,7 @@ func (b *Base) unchanged(ctx context.Context, t driver.Target, m memory) error {
 }
 
 func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, m memory) (Values, []string, error) {
-	doc, err := openapi.Tree(d.Document.Body)
+	doc, err := b.outgoing(d.Document)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,12 +115,12 @@ func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, m
 	})
 	got, warnings, err := b.service.Overwrite(fresh, t.IDs[0], doc.JSON(), d.Settings)
 	if err != nil {
-		return nil, nil, cmp.Or(stale, Refusal(err, t, d))
+		return nil, nil, cmp.Or(stale, b.refusal(err, t, d, ""))
 	}
 	if len(warnings) > 0 {
 		c := newCensor(doc)
 		for i, warning := range warnings {
-			warnings[i] = "API Gateway: " + c.clean(warning)
+			warnings[i] = "API Gateway: " + c.Clean(warning)
 		}
 	}
 	return got, append(own, warnings...), nil
@@ -129,6 +128,19 @@ func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, m
 
 // Repair implements driver.Editor.
 func (b *Base) Repair(ctx context.Context, t driver.Target, stored json.RawMessage) (json.RawMessage, error) {
+	return b.endPlan(ctx, t, stored, rules.repaired)
+}
+
+// Revert implements driver.Editor.
+func (b *Base) Revert(ctx context.Context, t driver.Target, stored json.RawMessage) (json.RawMessage, error) {
+	return b.endPlan(ctx, t, stored, rules.reverted)
+}
+
+// endPlan ends a planned import, if there is one, with the settings that goal
+// makes of those that the API has now.
+func (b *Base) endPlan(ctx context.Context, t driver.Target, stored json.RawMessage, goal func(rules, memory, Values) Values) (
+	json.RawMessage, error,
+) {
 	m, err := recall(stored)
 	if err != nil || m.Plan == nil {
 		return stored, err
@@ -138,7 +150,7 @@ func (b *Base) Repair(ctx context.Context, t driver.Target, stored json.RawMessa
 		return stored, err
 	}
 	r := b.rules(api.ID, api.Private)
-	now, err := r.restore(ctx, b.service, t, api.Values, r.repaired(m, api.Values))
+	now, err := r.restore(ctx, b.service, t, api.Values, goal(r, m, api.Values))
 	if err != nil {
 		return stored, err
 	}

@@ -40,7 +40,7 @@ func TestAnAPIThatIsUpdatingIsNobodysMistake(t *testing.T) {
 	} {
 		err := answered(t, http.StatusBadRequest, "BadRequestException", message)
 		for what, typed := range map[string]error{
-			"a deployment": gateway.Refusal(awsx.Fail(err, "deploy"), someAPI, driver.Draft{}),
+			"a deployment": newBase().Refusal(awsx.Fail(err, "deploy"), someAPI, driver.Draft{}),
 			"a move":       gateway.Moved(err, someAPI, driver.Channel{ID: "prod", Exists: true}, "d1"),
 			"a delete":     gateway.Deleted(err, someAPI, "stage", "prod"),
 		} {

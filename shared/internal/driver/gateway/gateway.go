@@ -14,7 +14,6 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/apis"
-	"imprint/shared/internal/document"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/stack"
 )
@@ -87,11 +86,6 @@ func (*Base) Fields(id string) contract.KindFields {
 
 // Parameter implements driver.Driver.
 func (*Base) Parameter(id string) string { return id }
-
-// Read implements driver.Driver. API Gateway keeps no document.
-func (*Base) Read(_ context.Context, t driver.Target, id string) (document.Checked, error) {
-	return document.Checked{}, contract.Errorf(contract.NotFound, "API Gateway keeps no document for deployment %s of %s", id, t.Key())
-}
 
 // Deployment describes a deployment as a version.
 func Deployment(id, description *string, created *time.Time) driver.Version {

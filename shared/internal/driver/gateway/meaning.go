@@ -18,9 +18,9 @@ func PolicyMeaning(value string, home Home, api string) string {
 		if !ok {
 			return encode(leaf)
 		}
-		text = home.expand(text)
+		text = home.Expand(text)
 		if path, short := strings.CutPrefix(text, "execute-api:/"); short && strings.HasSuffix(key, "Resource") {
-			return home.executeARN(api) + "/" + path
+			return executeARN(home, api) + "/" + path
 		}
 		if key == "AWS" && accountPattern.MatchString(text) {
 			return "arn:" + home.Partition() + ":iam::" + text + ":root"

@@ -109,6 +109,19 @@ func (r rules) repaired(m memory, now Values) Values {
 	return want
 }
 
+// reverted gives the settings with those put back that are as the planned import
+// made them. Any other value is a newer one from outside.
+func (r rules) reverted(m memory, now Values) Values {
+	imported, want := r.wanted(m, now), Values{}
+	maps.Copy(want, now)
+	for _, key := range r.differing(m.Plan.Before, now) {
+		if r.same(key, imported, now) {
+			want[key] = m.Plan.Before[key]
+		}
+	}
+	return want
+}
+
 // settle ends the plan. A setting counts as imposed if it is as the plan's
 // document declares it, or still as an earlier one left it.
 func (r rules) settle(m memory, declared, now Values) memory {

@@ -141,7 +141,7 @@ func (r rules) declared(root *tree.Node, outside Values) Values {
 			if value.Kind() == tree.Missing || value.Kind() == tree.Null || s.OutsideWins && !r.cleared(key, outside) {
 				return
 			}
-			declared[key] = r.home.expand(encode(sortedSet(value.JSON())))
+			declared[key] = r.home.Expand(encode(sortedSet(value.JSON())))
 			if declared[key] == "[]" || declared[key] == "{}" || declared[key] == "null" {
 				declared[key] = ""
 			}

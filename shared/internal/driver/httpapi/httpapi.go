@@ -50,7 +50,7 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 	description := driver.Describe(draft.Description, draft.Mark)
 	out, err := d.client.CreateDeployment(ctx, &apigatewayv2.CreateDeploymentInput{ApiId: &t.IDs[0], Description: &description})
 	if err != nil {
-		return driver.Version{}, nil, gateway.Refusal(awsx.Fail(err, "deploy %s", t.Key()), t, draft)
+		return driver.Version{}, nil, d.Refusal(awsx.Fail(err, "deploy %s", t.Key()), t, draft)
 	}
 	built, err := d.follow(ctx, t, (*apigatewayv2.GetDeploymentOutput)(out))
 	if err != nil {
@@ -59,7 +59,7 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 			"deployment %s of %s is not known to be ready (%s); try again", aws.ToString(out.DeploymentId), t.Key(), err.Error())
 	}
 	if built.DeploymentStatus == types.DeploymentStatusFailed {
-		return driver.Version{}, nil, gateway.Refused(aws.ToString(built.DeploymentStatusMessage), t, draft)
+		return driver.Version{}, nil, d.Refused(aws.ToString(built.DeploymentStatusMessage), t, draft)
 	}
 	return gateway.Deployment(out.DeploymentId, &description, out.CreatedDate), nil, nil
 }

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigatewayv2"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/driver"
+	"imprint/shared/internal/driver/gateway"
 )
 
 const (
@@ -20,16 +20,30 @@ const (
 	integrationsKey = "x-amazon-apigateway-integrations"
 )
 
+// export gives what a stage serves or, for nil, the editable definition.
+func (d *Driver) export(ctx context.Context, t driver.Target, stage *string) ([]byte, error) {
+	out, err := d.client.ExportApi(ctx, &apigatewayv2.ExportApiInput{
+		ApiId: &t.IDs[0], StageName: stage, Specification: new("OAS30"), OutputType: new("JSON"), IncludeExtensions: new(true),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return out.Body, nil
+}
+
+// Read implements driver.Driver.
+func (d *Driver) Read(ctx context.Context, t driver.Target, id string) (document.Checked, error) {
+	return gateway.Exported(ctx, d, t, id, func(stage string) ([]byte, error) { return d.export(ctx, t, &stage) })
+}
+
 // Snapshot implements driver.Editor.
 func (d *Driver) Snapshot(ctx context.Context, t driver.Target) (document.Checked, error) {
-	out, err := d.client.ExportApi(ctx, &apigatewayv2.ExportApiInput{
-		ApiId: &t.IDs[0], Specification: aws.String("OAS30"), OutputType: aws.String("JSON"), IncludeExtensions: aws.Bool(true),
-	})
+	body, err := d.export(ctx, t, nil)
 	if err != nil {
 		return document.Checked{}, awsx.Fail(err, "export %s", t.Key())
 	}
 	var spec map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(out.Body))
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	if decoder.Decode(&spec) != nil || spec == nil {
 		return document.Checked{}, contract.Errorf(contract.Internal, "export %s: AWS's answer is not a JSON object", t.Key())

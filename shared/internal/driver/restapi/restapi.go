@@ -44,7 +44,7 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 	out, err := d.client.CreateDeployment(ctx, &apigateway.CreateDeploymentInput{RestApiId: &t.IDs[0], Description: &description})
 	if err != nil {
 		err = service{d.client}.unlessFailed(ctx, t.IDs[0], awsx.Fail(err, "deploy %s", t.Key()))
-		return driver.Version{}, nil, gateway.Refusal(err, t, draft)
+		return driver.Version{}, nil, d.Refusal(err, t, draft)
 	}
 	return gateway.Deployment(out.Id, &description, out.CreatedDate), nil, nil
 }

@@ -90,16 +90,16 @@ func TestImportBasePath(t *testing.T) {
 
 func TestWarningsAreFatalUnlessAllowed(t *testing.T) {
 	r := start(t)
-	text := spec("components: {schemas: {Order: {type: object, properties: {note: {type: string, nullable: true}}}}}", "/a")
+	text := spec("x-amazon-apigateway-request-validator: strict", "/a")
 	unchecked := document.Checked{Body: []byte(text)}
 	_, err := r.Import(r.Unchecked(unchecked))
-	r.Fails(err, contract.InvalidDocument, "Order", "allow_warnings")
+	r.Fails(err, contract.InvalidDocument, "not found", "allow_warnings")
 
 	r.Settings.AllowWarnings = true
 	warnings, err := r.Import(r.Unchecked(unchecked))
 	r.OK(err)
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "nullable") {
-		t.Errorf("got the warnings %q, want one about nullable", warnings)
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "Request validator") {
+		t.Errorf("got the warnings %q, want one about the validator", warnings)
 	}
 }
 

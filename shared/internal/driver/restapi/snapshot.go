@@ -10,6 +10,7 @@ import (
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/driver"
+	"imprint/shared/internal/driver/gateway"
 	"imprint/shared/internal/driver/lookup"
 )
 
@@ -22,6 +23,17 @@ type definition struct {
 	authorizers []types.Authorizer
 	validators  []types.RequestValidator
 	responses   []types.GatewayResponse
+}
+
+// Read implements driver.Driver.
+func (d *Driver) Read(ctx context.Context, t driver.Target, id string) (document.Checked, error) {
+	return gateway.Exported(ctx, d, t, id, func(stage string) ([]byte, error) {
+		out, err := d.client.GetExport(ctx, &apigateway.GetExportInput{
+			RestApiId: &t.IDs[0], StageName: &stage, ExportType: new("oas30"), Accepts: new("application/json"),
+			Parameters: map[string]string{"extensions": "apigateway"},
+		})
+		return orZero(out).Body, err
+	})
 }
 
 // Snapshot implements driver.Editor.

@@ -18,7 +18,7 @@ import (
 func (d *Driver) Vet(ctx context.Context, _ driver.Target, c driver.Channel, doc *document.Checked, s contract.EffectiveSettings) error {
 	kind := ""
 	if doc != nil {
-		kind = policy.RecordType(doc.Body)
+		kind = policy.RecordType(*doc)
 	}
 	r, exists := c.Handle.(record)
 	if !exists {

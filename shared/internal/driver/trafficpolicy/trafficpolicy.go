@@ -53,7 +53,8 @@ func (*Driver) Traits() driver.Traits {
 }
 
 // Check implements driver.Driver.
-func (*Driver) Check(_ context.Context, _ driver.Target, in document.Input, _ contract.EffectiveSettings) (document.Checked, error) {
+func (d *Driver) Check(_ context.Context, _ driver.Target, in document.Input, _ contract.EffectiveSettings) (document.Checked, error) {
+	in.Home = document.Home{Region: d.client.Options().Region, Account: d.stack.Account}
 	return policy.Check(in)
 }
 
@@ -132,7 +133,7 @@ func (d *Driver) Found(ctx context.Context, name string, draft driver.Draft) (dr
 	if err := d.Allow(name); err != nil {
 		return driver.Target{}, err
 	}
-	text, err := policy.JSON(draft.Document.Body)
+	text, err := policy.JSON(draft.Document)
 	if err != nil {
 		return driver.Target{}, err
 	}
@@ -149,7 +150,7 @@ func (d *Driver) Found(ctx context.Context, name string, draft driver.Draft) (dr
 	case awsx.Is(err, "TrafficPolicyAlreadyExists"):
 		return driver.Target{}, taken
 	case err != nil:
-		return driver.Target{}, createFailed(err, "traffic-policy/"+name)
+		return driver.Target{}, createFailed(err, "traffic-policy/"+name, text)
 	}
 	awaitListed(ctx, func() bool {
 		_, err := d.find(ctx, name)

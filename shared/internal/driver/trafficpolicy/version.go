@@ -15,6 +15,7 @@ import (
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/document"
+	"imprint/shared/internal/document/censor"
 	"imprint/shared/internal/document/policy"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/driver/lookup"
@@ -67,7 +68,7 @@ func version(t driver.Target, p types.TrafficPolicy) driver.Version {
 
 // Create implements driver.Driver.
 func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft) (driver.Version, []string, error) {
-	text, err := policy.JSON(draft.Document.Body)
+	text, err := policy.JSON(draft.Document)
 	if err != nil {
 		return driver.Version{}, nil, err
 	}
@@ -75,16 +76,16 @@ func (d *Driver) Create(ctx context.Context, t driver.Target, draft driver.Draft
 		Id: &t.IDs[0], Document: new(string(text)), Comment: new(driver.Describe(draft.Description, draft.Mark)),
 	})
 	if err != nil {
-		return driver.Version{}, nil, createFailed(err, t.Key())
+		return driver.Version{}, nil, createFailed(err, t.Key(), text)
 	}
 	return version(t, *out.TrafficPolicy), nil, nil
 }
 
-func createFailed(err error, target string) error {
+func createFailed(err error, target string, sent []byte) error {
 	switch {
 	case awsx.Is(err, "InvalidTrafficPolicyDocument"), awsx.Is(err, "InvalidInput") && strings.Contains(awsx.Message(err), "'document'"):
-		return contract.Errorf(contract.InvalidDocument,
-			"Route 53 refused the document for %s: the reason may quote it, so read it in CloudTrail, under CreateTrafficPolicy or CreateTrafficPolicyVersion in us-east-1", target)
+		c := censor.Of(sent, "Type", "RecordType", "RuleType", "AWSPolicyFormatVersion")
+		return contract.Errorf(contract.InvalidDocument, "Route 53 refused the document for %s: %s", target, c.Clean(awsx.Message(err)))
 	case awsx.Is(err, "TooManyTrafficPolicyVersionsForCurrentPolicy"):
 		return contract.Errorf(contract.Conflict, "%s has reached version %d, the last that Route 53 gives, and pruning does not help: publish under a new name "+
 			"(imprint publish traffic-policy/<new name> FILE), then release each record from there, which moves it with no gap "+

@@ -70,6 +70,10 @@ func (a *api) load(r *wire.Request) (any, error) {
 			if path == "/"+defaultName || op.Get("isDefaultRoute").Bool() {
 				key = defaultName
 			}
+			if path != "/" && strings.HasSuffix(path, "/") {
+				im.Warn("Unable to create route '%s/': %v. Ignoring.", key, errEmptyPart)
+				continue
+			}
 			im.readRoute(key, op)
 		}
 	}

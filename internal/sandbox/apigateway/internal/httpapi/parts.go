@@ -74,6 +74,8 @@ func (r *route) check(d *definition) error {
 	)
 }
 
+var errEmptyPart = wire.BadRequest("Part of the given route key path is empty")
+
 func checkRouteKey(key string) error {
 	if key == defaultName {
 		return nil
@@ -81,6 +83,9 @@ func checkRouteKey(key string) error {
 	method, path, _ := strings.Cut(key, " ")
 	if !slices.Contains(wire.Methods, method) || !strings.HasPrefix(path, "/") {
 		return wire.BadRequest(`The provided route key is not formatted properly for HTTP protocol. Format should be "<HTTP METHOD> /<RESOURCE PATH>" or "$default"`)
+	}
+	if path != "/" && strings.HasSuffix(path, "/") {
+		return errEmptyPart
 	}
 	parts := wire.Segments(path)
 	for i, part := range parts {
@@ -142,7 +147,7 @@ func (in *integration) checkBackend() error {
 	case in.Type == "AWS_PROXY" && in.Subtype != "":
 		return wire.Require(in.Credentials != "", "Role ARN must be specified for AWS integrations")
 	case in.Type == "AWS_PROXY":
-		return wire.Require(strings.HasPrefix(in.URI, "arn:") && strings.Contains(in.URI, ":lambda:"), "Invalid function ARN or invalid uri")
+		return wire.Require(wire.CheckARN(in.URI) == nil && strings.Contains(in.URI, ":lambda:"), "Invalid function ARN or invalid uri")
 	case in.Type != "HTTP_PROXY":
 		return wire.BadRequest("Currently, an API with a protocol type of HTTP may only be associated with proxy integrations (AWS_PROXY, HTTP_PROXY)")
 	case in.Method == "":

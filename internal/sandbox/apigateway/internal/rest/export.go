@@ -69,6 +69,7 @@ func (e exporter) addSettings(doc spec.Object, host, stage string) {
 	if !e.wants("apigateway") {
 		return
 	}
+	doc[spec.Prefix+"security-policy"] = s.SecurityPolicy
 	doc[spec.Prefix+"policy"] = json.RawMessage(s.Policy)
 	doc[spec.Prefix+"binary-media-types"] = s.BinaryMediaTypes
 	doc[spec.Prefix+"minimum-compression-size"] = s.MinimumCompression
@@ -91,12 +92,12 @@ func (e exporter) operation(doc spec.Object, m *method) spec.Object {
 	for _, expression := range wire.Keys(m.Parameters) {
 		parts := requestParameter.FindStringSubmatch(expression)
 		in := strings.TrimSuffix(strings.TrimPrefix(parts[1], "multivalue"), "string")
-		parameters = append(parameters, e.text(spec.Object{"name": parts[2], "in": in, "required": m.Parameters[expression]}))
+		parameters = append(parameters, e.text(spec.Object{"name": parts[2], "in": in, "required": m.Parameters[expression]}.Compact()))
 	}
-	if body := e.content(m.Models); !e.swagger {
-		op["requestBody"] = body
+	if body := e.content(m.Models); len(body) > 0 && !e.swagger {
+		body["required"], op["requestBody"] = true, body
 	} else if len(body) > 0 {
-		body["in"], body["name"] = "body", "body"
+		body["in"], body["name"], body["required"] = "body", wire.Values(m.Models)[0], true
 		parameters = append(parameters, body)
 	}
 	op["parameters"] = parameters
@@ -177,6 +178,12 @@ func (in *integration) export() spec.Object {
 		"connectionType": in.ConnectionType, "connectionId": in.ConnectionID, "timeoutInMillis": in.Timeout,
 		"requestParameters": in.Parameters, "requestTemplates": in.Templates, "contentHandling": in.ContentHandling,
 		"passthroughBehavior": strings.ToLower(in.PassthroughBehavior), "cacheKeyParameters": in.CacheKeyParameters, "tlsConfig": in.TLS,
+	}
+	if in.Timeout == maxTimeout {
+		delete(o, "timeoutInMillis")
+	}
+	if in.ConnectionType == "INTERNET" {
+		delete(o, "connectionType")
 	}
 	for _, res := range in.Responses {
 		o.At("responses")[cmp.Or(res.SelectionPattern, "default")] = spec.Object{

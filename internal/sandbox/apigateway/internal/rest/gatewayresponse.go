@@ -57,7 +57,7 @@ func (g *gatewayResponse) filled() *gatewayResponse {
 }
 
 func (d *definition) customise(g *gatewayResponse) error {
-	if err := cmp.Or(checkResponseType(g.Type), checkStatus(cmp.Or(g.StatusCode, "400"))); err != nil {
+	if err := cmp.Or(checkResponseType(g.Type), checkStatus(cmp.Or(g.StatusCode, "400")), checkSources(g.Parameters)); err != nil {
 		return err
 	}
 	g.Default = false

@@ -129,7 +129,11 @@ func (im importer) readModels() {
 }
 
 func (im importer) readModel(name string, schema spec.Node) {
-	if keywords := unsupportedKeywords(schema); len(keywords) > 0 {
+	keywords := unsupportedKeywords(schema, im.doc.Swagger)
+	if slices.Contains(keywords, "example") {
+		im.Check(wire.BadRequest("Invalid model specified: Validation Result: warnings : [], errors : "+
+			`[Invalid model schema specified. Unsupported keyword(s): ["example"]]`), "Unable to create model for '%s'", name)
+	} else if len(keywords) > 0 {
 		im.Warn("Invalid model schema specified for '%s'. Unsupported keyword(s): [%s]", name, strings.Join(keywords, ", "))
 	}
 	home := `"` + im.api.modelURL()
@@ -143,19 +147,22 @@ func (a *api) modelURL() string {
 	return "https://apigateway.amazonaws.com/restapis/" + a.id + "/models/"
 }
 
-// unsupportedKeywords finds those that AWS lists as unsupported. It does not
-// say what becomes of them; here they warn.
-func unsupportedKeywords(schema spec.Node) []string {
-	found := slices.DeleteFunc(
-		[]string{"default", "deprecated", "discriminator", "example", "exclusiveMinimum", "nullable", "readOnly"},
-		func(keyword string) bool { return !schema.Get(keyword).Exists() })
+// unsupportedKeywords finds those that AWS lists as unsupported, but for the four
+// that OpenAPI 3 documents are known to import with. In 2.0, example is known to be
+// an error. AWS does not say what becomes of the rest; here they warn.
+func unsupportedKeywords(schema spec.Node, swagger bool) []string {
+	listed := []string{"deprecated", "discriminator", "exclusiveMinimum"}
+	if swagger {
+		listed = append(listed, "default", "example", "nullable", "readOnly")
+	}
+	found := slices.DeleteFunc(listed, func(keyword string) bool { return !schema.Get(keyword).Exists() })
 	inner := slices.Concat(schema.Get("allOf").List(), schema.Get("anyOf").List(), schema.Get("oneOf").List())
 	for _, name := range schema.Get("properties").Keys() {
 		inner = append(inner, schema.Get("properties", name))
 	}
 	for _, child := range append(inner, schema.Get("items"), schema.Get("additionalProperties")) {
 		if child.Exists() {
-			found = union(found, unsupportedKeywords(child))
+			found = union(found, unsupportedKeywords(child, swagger))
 		}
 	}
 	return found

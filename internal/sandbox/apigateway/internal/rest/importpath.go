@@ -18,6 +18,11 @@ func (im importer) readPath(key, full string) {
 	for _, op := range im.doc.Operations(key, im.Report) {
 		where := "'" + op.Method + "' for resource at path '" + full + "'"
 		m := im.readMethod(op)
+		for _, part := range wire.Segments(full) {
+			if name, isVariable := strings.CutPrefix(strings.TrimRight(part, "+}"), "{"); isVariable {
+				wire.Put(&m.Parameters, "method.request.path."+name, true)
+			}
+		}
 		if !im.Check(im.checkMethod(m), "Unable to put method '%s' on resource at path '%s'", op.Method, full) {
 			continue
 		}
@@ -148,7 +153,7 @@ func (im importer) readIntegration(m *method, n spec.Node, where string) {
 		}
 	}
 	m.Integration = in
-	im.Check(in.check(), "Unable to put integration on %s", where)
+	im.Check(m.checkIntegration(in), "Unable to put integration on %s", where)
 	for _, pattern := range n.Get("responses").Keys() {
 		r := n.Get("responses", pattern)
 		res := &integrationResponse{

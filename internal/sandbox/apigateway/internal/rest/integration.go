@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"imprint/internal/sandbox/apigateway/internal/wire"
@@ -68,6 +69,7 @@ func (in *integration) check() error {
 		wire.OneOf("passthroughBehavior", in.PassthroughBehavior, "WHEN_NO_MATCH", "WHEN_NO_TEMPLATES", "NEVER"),
 		wire.Require(in.ConnectionType != "VPC_LINK" || in.ConnectionID != "", "ConnectionId must be set to vpcLinkId for ConnectionType VPC_LINK"),
 		wire.Require(in.Timeout >= minTimeout && in.Timeout <= longest, "Timeout should be between %d ms and %d ms", minTimeout, longest),
+		checkSources(in.Parameters),
 		checkTemplates(in.Templates),
 	)
 }
@@ -83,10 +85,10 @@ func (in *integration) checkBackend() error {
 		return wire.CheckEndpoint(in.URI)
 	}
 	// arn:aws:apigateway:<region>:<service>:path/... or :action/...
-	parts := strings.SplitN(in.URI, ":", 6)
-	if len(parts) < 6 || parts[0] != "arn" {
-		return wire.ErrInvalidARN
+	if err := wire.CheckARN(in.URI); err != nil {
+		return err
 	}
+	parts := strings.SplitN(in.URI, ":", 6)
 	service, call := parts[4], parts[5]
 	return cmp.Or(
 		wire.Require(strings.HasPrefix(call, "path/") || strings.HasPrefix(call, "action/"), "AWS ARN for integration must contain path or action"),
@@ -115,7 +117,31 @@ func (m *method) checkIntegrationResponse(res *integrationResponse) error {
 			return invalidMapping(expression)
 		}
 	}
-	return cmp.Or(checkStatus(res.StatusCode), checkTemplates(res.Templates))
+	return cmp.Or(checkStatus(res.StatusCode), checkSources(res.Parameters), checkTemplates(res.Templates))
+}
+
+var mappingSource = regexp.MustCompile(`(?is)^('.*'|(method|integration|context|stageVariables)\..+|)$`)
+
+// checkSources wants each mapping to be from a source, or from a constant in single quotes.
+func checkSources(mappings map[string]string) error {
+	for _, source := range wire.Values(mappings) {
+		if !mappingSource.MatchString(strings.TrimSpace(source)) {
+			return invalidSource(source)
+		}
+	}
+	return nil
+}
+
+// checkIntegration also wants each parameter that is mapped declared by the method.
+func (m *method) checkIntegration(in *integration) error {
+	for _, source := range wire.Values(in.Parameters) {
+		single := strings.Replace(source, ".multivalue", ".", 1)
+		_, declared := m.Parameters[source]
+		if _, ok := m.Parameters[single]; !ok && !declared && requestParameter.MatchString(source) {
+			return invalidMapping(source)
+		}
+	}
+	return in.check()
 }
 
 func (a *api) integration(r *wire.Request) (*integration, error) {
@@ -131,7 +157,7 @@ func (a *api) integration(r *wire.Request) (*integration, error) {
 
 func (*api) putIntegration(m *method, r *wire.Request) (any, error) {
 	in := &integration{}
-	if err := cmp.Or(r.Decode(in), in.check()); err != nil {
+	if err := cmp.Or(r.Decode(in), m.checkIntegration(in)); err != nil {
 		return nil, err
 	}
 	in.CacheNamespace, in.Responses = cmp.Or(in.CacheNamespace, r.Vars["resource"]), nil

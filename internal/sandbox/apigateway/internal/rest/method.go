@@ -29,7 +29,7 @@ type methodResponse struct {
 }
 
 var (
-	requestParameter = regexp.MustCompile(`^method\.request\.(querystring|multivaluequerystring|header|multivalueheader|path)\.([\w.$:\[\]-]+)$`)
+	requestParameter = regexp.MustCompile(`^method\.request\.(querystring|multivaluequerystring|header|multivalueheader|path)\.([\w.$:-]+)$`)
 	statusCode       = regexp.MustCompile(`^[1-5]\d\d$`)
 
 	errNoResponse = wire.NotFound("Invalid Response status code specified")
@@ -37,6 +37,11 @@ var (
 
 func invalidMapping(expression string) error {
 	return wire.BadRequest("Invalid mapping expression specified: Validation Result: warnings : [], errors : [Invalid mapping expression parameter specified: %s]", expression)
+}
+
+func invalidSource(source string) error {
+	return wire.BadRequest("Invalid mapping expression specified: Validation Result: warnings : [], errors : "+
+		"[Invalid mapping expression specified: %s]", source)
 }
 
 // checkMethod fills in the defaults, then checks.

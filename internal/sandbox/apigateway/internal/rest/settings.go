@@ -96,7 +96,6 @@ func (a *api) checkSettings(s *settings) (err error) {
 	size := s.MinimumCompression
 	return cmp.Or(
 		wire.Require(s.Name != "", "Name cannot be empty"),
-		wire.CheckDescription(s.Description),
 		wire.OneOf("apiKeySource", s.APIKeySource, "HEADER", "AUTHORIZER"),
 		wire.OneOf("endpointConfiguration.types", strings.Join(s.Endpoint.Types, ","), "REGIONAL", "EDGE", "PRIVATE"),
 		wire.OneOf("endpointConfiguration.ipAddressType", s.Endpoint.IPAddressType, "ipv4", "dualstack"),

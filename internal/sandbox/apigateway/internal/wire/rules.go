@@ -36,6 +36,7 @@ var (
 	variableName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w{1,64}$`) })
 	variableValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9\-._~:/?#&=,]{1,512}$`) })
 	pathPart      = regexp.MustCompile(`^([\w.,:-]+|\{[\w.-]+\+?\})$`)
+	arnFields     = regexp.MustCompile(`^arn:aws(-[a-z-]+)?:[a-z0-9-]+:[^:]*:[^:]*:.`)
 	placeholder   = regexp.MustCompile(`\$\{stageVariables\.\w+\}|\{[\w.-]+\+?\}`)
 )
 
@@ -102,7 +103,7 @@ func CheckVariables(variables map[string]string) error {
 }
 
 // CheckDescription applies the HTTP APIs' limit. REST APIs document none, so
-// they get the same.
+// their stages and deployments get the same.
 func CheckDescription(text string) error {
 	if utf8.RuneCountInString(text) > maxDescription {
 		return BadRequest("Description must have length less than or equal to %d", maxDescription)
@@ -124,6 +125,14 @@ func CheckEndpoint(uri string) error {
 	u, err := url.Parse(placeholder.ReplaceAllString(uri, "0"))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return BadRequest("Invalid HTTP endpoint specified for URI")
+	}
+	return nil
+}
+
+// CheckARN checks the fields that every ARN has.
+func CheckARN(arn string) error {
+	if !arnFields.MatchString(arn) {
+		return ErrInvalidARN
 	}
 	return nil
 }

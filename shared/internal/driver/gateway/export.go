@@ -1,0 +1,54 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/document"
+	"imprint/shared/internal/document/openapi"
+	"imprint/shared/internal/document/tree"
+	"imprint/shared/internal/driver"
+)
+
+// Exported implements driver.Driver's Read for d. API Gateway keeps no document,
+// and exports a deployment only through a stage that serves it. Export returns
+// the SDK's error.
+func Exported(ctx context.Context, d driver.Driver, t driver.Target, id string, export func(stage string) ([]byte, error)) (
+	document.Checked, error,
+) {
+	missing := func(cause string) (document.Checked, error) {
+		return document.Checked{}, contract.Errorf(contract.NotFound,
+			"API Gateway gives no document for deployment %s of %s: %s", id, t.Key(), cause)
+	}
+	stages, err := d.Channels(ctx, t)
+	if err != nil {
+		return document.Checked{}, err
+	}
+	i := slices.IndexFunc(stages, func(c driver.Channel) bool { return c.Serving == id })
+	if i < 0 {
+		return missing("no stage serves it")
+	}
+	stage := stages[i].ID
+	body, err := export(stage)
+	if err = awsx.Fail(err, "export stage %s of %s", stage, t.Key()); contract.TypeOf(err).Retryable() {
+		return document.Checked{}, err
+	} else if err != nil {
+		// AWS exports no API that has a model in XML, which must not stop a publish.
+		return missing(err.Error())
+	}
+	if after, err := d.Channel(ctx, t, stage, contract.EffectiveSettings{}); err != nil {
+		return document.Checked{}, err
+	} else if after.Serving != id {
+		return missing("stage " + stage + " moved during its export")
+	}
+	root, err := tree.Decode(body)
+	if err != nil || root.Kind() != tree.Object {
+		return missing("its export is not a JSON object")
+	}
+	// The servers name the stage, which an import may take for a base path.
+	root.Delete("servers")
+	root.Set(openapi.ExportKey, tree.NewBool(true))
+	return openapi.Read(root.IndentedJSON(), openapi.Options{}), nil
+}

@@ -58,7 +58,7 @@ func (s *Sandbox) connect(backends map[string]hosted.Backend) {
 		"appconfig":  appconfig.New(w),
 		"dynamodb":   hosted.NewDynamoDB(backends["dynamodb"], s.Now),
 		"events":     s.events,
-		"iam":        hosted.IAM(),
+		"iam":        hosted.IAM(s.Now),
 		"lambda":     s.lambda,
 		"logs":       hosted.Logs(),
 		"monitoring": s.alarms,

@@ -50,7 +50,7 @@ func New(world sim.World, certs Certificates) *Service {
 	mappings := func(api, stage string) []string { return s.domains.Mappings(api, stage) }
 	s.rest, s.http = rest.New(mappings), httpapi.New(mappings)
 	s.domains = domains.New(certs, s.rest, s.http)
-	s.routes = slices.Concat(s.rest.Routes(), s.http.Routes(), s.domains.Routes(),
+	s.routes = slices.Concat(s.rest.Routes(), s.http.Routes(), s.domains.Routes(), accountRoutes(),
 		wire.TagRoutes(s.rest.Tags, s.http.Tags, s.domains.Tags))
 	return s
 }

@@ -34,20 +34,6 @@ func form(body []byte) url.Values {
 	return values
 }
 
-// IAM stores roles and policies, and enforces none.
-func IAM() sim.Service {
-	return plain{queryFailures, "iam", func(w http.ResponseWriter, r *http.Request, body []byte) {
-		wire.Record(Kumo("iam"), r, body).Send(w)
-	}}
-}
-
-// Logs stores log groups. The functions' output does not go there.
-func Logs() sim.Service {
-	return plain{jsonFailures, "logs", func(w http.ResponseWriter, r *http.Request, body []byte) {
-		Kumo("logs").translated(r, body).Send(w)
-	}}
-}
-
 // SNS delivers to kumo's queues only.
 func SNS() sim.Service {
 	return plain{queryFailures, "sns", func(w http.ResponseWriter, r *http.Request, body []byte) {

@@ -105,6 +105,9 @@ func TestOnlyIssuingSendsAnEvent(t *testing.T) {
 	}
 	m.wantStatus(failed, "FAILED")
 	m.wantStatus(lost, "ISSUED")
+	if c := simtest.Must(m.describe(issued)); *c.Issuer != "Amazon" || len(*c.Serial) != 47 || len(c.KeyUsages) != 2 {
+		t.Errorf("issuer, serial and key usages are %s, %s and %v", *c.Issuer, *c.Serial, c.KeyUsages)
+	}
 	m.Advance(396 * 24 * time.Hour)
 	m.wantStatus(issued, "EXPIRED")
 	if m.certs.Settle(*issued, "DONE", true) == nil || m.certs.Settle("nothing", "ISSUED", true) == nil {

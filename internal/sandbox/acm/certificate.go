@@ -41,9 +41,11 @@ type certificate struct {
 	// method is how it is validated, and empty for an imported certificate.
 	method       string
 	keyAlgorithm string
-	token        string
-	options      options
-	tags         map[string]string
+	// issuer is set for an imported certificate.
+	issuer  string
+	token   string
+	options options
+	tags    map[string]string
 
 	// settled is the status, but for what the passing of time does to it.
 	settled                      string
@@ -171,9 +173,14 @@ type detail struct {
 	SubjectAlternativeNames []string
 	InUseBy                 []string
 	Options                 options
+	Issuer                  string
+	KeyUsages               []keyUsage
+	Serial                  string       `json:",omitempty"`
 	FailureReason           string       `json:",omitempty"`
 	DomainValidationOptions []validation `json:",omitempty"`
 }
+
+type keyUsage struct{ Name string }
 
 type validation struct {
 	DomainName                                           string
@@ -202,7 +209,12 @@ func (c *certificate) summary(now time.Time) summary {
 func (c *certificate) describe(r *request) any {
 	d := detail{
 		summary: c.summary(r.now), Subject: "CN=" + c.names[0], SubjectAlternativeNames: c.names,
-		InUseBy: c.inUseBy(r.now), Options: c.options,
+		InUseBy: c.inUseBy(r.now), Options: c.options, Issuer: cmp.Or(c.issuer, "Amazon"), KeyUsages: []keyUsage{},
+	}
+	if !c.notAfter.IsZero() {
+		sum := sha256.Sum256([]byte(c.arn + c.notBefore.String()))
+		d.Serial = strings.ReplaceAll(fmt.Sprintf("% x", sum[:16]), " ", ":")
+		d.KeyUsages = []keyUsage{{"DIGITAL_SIGNATURE"}, {"KEY_ENCIPHERMENT"}}
 	}
 	if d.Status == failed {
 		d.FailureReason = "CAA_ERROR"

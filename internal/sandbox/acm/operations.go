@@ -109,7 +109,7 @@ func (s *Service) importCertificate(r *request) (any, *refusal) {
 		return nil, refused
 	}
 	c.names, c.keyAlgorithm, c.settled = names, algorithm, issued
-	c.notBefore, c.notAfter = leaf.NotBefore, leaf.NotAfter
+	c.notBefore, c.notAfter, c.issuer = leaf.NotBefore, leaf.NotAfter, leaf.Issuer.CommonName
 	c.options = options{CertificateTransparencyLoggingPreference: "DISABLED"}
 	s.announce(c, action, r.now)
 	return arnResult{c.arn}, nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,6 +45,10 @@ func (d *demo) readFlag(ctx context.Context) (served, error) {
 	if err != nil {
 		return served{}, err
 	}
+	// A revert leaves the deployment before it in force.
+	deployments.Items = slices.DeleteFunc(deployments.Items, func(d actypes.DeploymentSummary) bool {
+		return d.State == actypes.DeploymentStateReverted
+	})
 	if len(deployments.Items) == 0 || deployments.Items[0].State != actypes.DeploymentStateComplete {
 		return served{}, errors.New("the environment's newest deployment is missing or not complete")
 	}

@@ -11,9 +11,9 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/spf13/cobra"
 
 	"imprint/internal/client"
@@ -28,6 +28,7 @@ type app struct {
 	out, err *printer
 
 	prefix, region, profile string
+	alias                   string
 	json                    bool
 
 	client *client.Client
@@ -54,7 +55,8 @@ func (a *app) root() *cobra.Command {
 		Long: `Imprint publishes versions of a target and moves its channels between them.
 
 ` + kindsHelp() + `
-Each part is an AWS id or a name. Exit status: 0 done, 1 failed, 2 wrong usage.`,
+Each part is an AWS id or a name. Exit status: 0 done, 1 failed, 2 wrong usage,
+and with --exit-code, 3 not settled.`,
 		Example: `  imprint demo
   imprint publish rest-api/orders orders.yaml --to prod
   imprint rollback rest-api/orders prod`,
@@ -67,6 +69,7 @@ Each part is an AWS id or a name. Exit status: 0 done, 1 failed, 2 wrong usage.`
 	flags.StringVar(&a.prefix, "prefix", "", "the stack's prefix (default $IMPRINT_PREFIX, or imprint)")
 	flags.StringVar(&a.region, "region", "", "the AWS region (default from the AWS configuration)")
 	flags.StringVar(&a.profile, "profile", "", "the AWS profile (default from the AWS configuration)")
+	flags.StringVar(&a.alias, "alias", "", "write through the functions' alias `release` (default $IMPRINT_ALIAS)")
 	flags.BoolVar(&a.json, "json", false, "print the result object")
 
 	group := func(title string, commands ...*cobra.Command) {
@@ -76,11 +79,15 @@ Each part is an AWS id or a name. Exit status: 0 done, 1 failed, 2 wrong usage.`
 			root.AddCommand(cmd)
 		}
 	}
-	group("Release:", a.publish(), a.release(), a.rollback(), a.promote(), a.abort())
+	group("Release:", a.publish(), a.release(), a.rollback(), a.promote(), a.abort(), a.set(), a.wait())
+	group("Guard:", a.hold(), a.unhold(), a.approve(), a.reject())
 	group("Inspect:", a.status(), a.history(), a.show(), a.diff())
 	group("Manage:", a.configure(), a.prune(), a.retire(), a.domain())
 	group("Without AWS:", a.validate(), a.demo(), a.sandbox())
 	root.AddCommand(a.printVersion(), a.function(), a.completion())
+	root.SetFlagErrorFunc(explainFlag)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
+	refuseRepeats(root)
 	return root
 }
 
@@ -125,16 +132,20 @@ func (a *app) connect(ctx context.Context) error {
 	if a.client != nil {
 		return nil
 	}
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(a.region), config.WithSharedConfigProfile(a.profile))
-	if err != nil {
-		return contract.Errorf(contract.InvalidRequest, "load the AWS configuration: %w", err)
+	options, err := a.options()
+	if err == nil {
+		a.client, err = client.Connect(ctx, options)
 	}
-	if cfg.Region == "" {
-		return contract.Errorf(contract.InvalidRequest,
-			"no AWS region: set AWS_REGION or pass --region; to try Imprint without AWS, run imprint demo")
+	return err
+}
+
+// options returns the stack and the identity that the flags and the environment choose.
+func (a *app) options() (client.Options, error) {
+	alias := contract.Alias(cmp.Or(a.alias, os.Getenv("IMPRINT_ALIAS")))
+	if alias != "" && alias != contract.ReadAlias && alias != contract.ReleaseAlias {
+		return client.Options{}, usagef("the alias %q is neither release nor read", alias)
 	}
-	a.client = client.New(cfg, a.stackPrefix())
-	return nil
+	return client.Options{Prefix: a.stackPrefix(), Profile: a.profile, Region: a.region, Alias: alias}, nil
 }
 
 func (a *app) stackPrefix() string { return cmp.Or(a.prefix, os.Getenv("IMPRINT_PREFIX"), "imprint") }

@@ -59,20 +59,14 @@ func (a *app) targets(cmd *cobra.Command, _ []string, word string) ([]string, co
 		}
 		return offer(kinds, word), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
-	var names []string
-	for _, t := range a.glance(cmd.Context(), "").Targets {
-		names = append(names, t.Target)
-	}
-	return offer(names, word), cobra.ShellCompDirectiveNoFileComp
+	return offer(targetNames(a.glance(cmd.Context(), "")), word), cobra.ShellCompDirectiveNoFileComp
 }
 
 // channels offers the channels of the target in args[0].
 func (a *app) channels(cmd *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
 	var names []string
 	if len(args) > 0 {
-		for _, c := range a.glance(cmd.Context(), args[0]).Channels {
-			names = append(names, c.Channel)
-		}
+		names = channelNames(a.glance(cmd.Context(), args[0]))
 	}
 	return offer(names, word), cobra.ShellCompDirectiveNoFileComp
 }
@@ -96,12 +90,14 @@ func settingKeys(suffix string) []string {
 	return keys
 }
 
-// glance reads status for a completion, which has no use for an error and
+// glance reads status for a completion or a hint, which has no use for an error and
 // cannot keep the user waiting.
 func (a *app) glance(ctx context.Context, target string) (status contract.StatusResult) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	_, _ = a.send(ctx, contract.Request{Action: contract.Status, Target: target}, &status)
+	if a.connect(ctx) == nil {
+		_, _ = a.client.Do(ctx, contract.Request{Action: contract.Status, Target: target}, &status)
+	}
 	return status
 }
 

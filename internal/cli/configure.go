@@ -22,15 +22,17 @@ func (a *app) configure() *cobra.Command {
 		Long: `Store settings that every later request uses, uploads included. With no change,
 only print the effective settings.
 
-  prune, create_channel, allow_warnings, allow_breaking   true or false
-  keep, keep_days, ttl, bake_minutes                      a whole number
+  prune, create_channel, allow_warnings, allow_breaking, require_approval
+                                                          true or false
+  keep, keep_days, ttl, bake_minutes, confirm_minutes     a whole number
   hosted_zone_id, strategy, import_base_path              text
-  default_integration                                     a function's ARN or a URL
-  alarms                                                  name,name or a JSON list
-  canary                                                  10:5,50 or a JSON list
-  variables                                               a JSON object, or --var
+  require_live_in                                         a channel's name
+  default_integration                                     a function's ARN or URL
+  alarms                                                  name,name or JSON
+  canary                                                  10:5,50 or JSON
+  variables                                               JSON, or --var
 
-The variables given replace all the stored ones.`,
+The variables given replace all those stored for the target, or for the channel.`,
 		Example: `  imprint configure rest-api/orders --channel prod canary=10:5,50:5 alarms=orders-errors
   imprint configure appconfig/shop/flags keep=20 --unset keep_days`,
 		Args: takes(1, math.MaxInt),
@@ -50,6 +52,7 @@ The variables given replace all the stored ones.`,
 	_ = cmd.RegisterFlagCompletionFunc("unset", cobra.FixedCompletions(settingKeys(""), cobra.ShellCompDirectiveNoFileComp))
 	r.settings.varFlag(cmd)
 	r.writeFlags(cmd)
+	cmd.Flags().StringVarP(&r.Description, "description", "m", "", "a note for the history")
 	return cmd
 }
 
@@ -74,17 +77,29 @@ func (s settings) edit(pairs, unset []string) error {
 
 // printedSettings reads a ConfigureResult without knowing its keys.
 type printedSettings struct {
+	Target   string                     `json:"target"`
 	Settings map[string]json.RawMessage `json:"settings"`
+	Sources  map[string]contract.Layer  `json:"sources"`
+	Warnings []string                   `json:"warnings"`
 }
 
 func (a *app) printSettings(result printedSettings) {
-	var rows [][]string
+	a.warn(result.Warnings)
+	target, _ := contract.ParseTarget(result.Target)
+	g := grid{header: []string{"SETTING", "VALUE", "FROM"}}
 	for _, key := range slices.Sorted(maps.Keys(result.Settings)) {
+		if !target.Kind.HasSetting(key) {
+			continue
+		}
 		var value string
 		if raw := result.Settings[key]; json.Unmarshal(raw, &value) != nil {
 			value = string(raw)
 		}
-		rows = append(rows, []string{key, value})
+		row := cells(key, value, string(result.Sources[key]))
+		if layer := result.Sources[key]; layer == contract.TargetLayer || layer == contract.ChannelLayer {
+			row[1].colour = bold
+		}
+		g.rows = append(g.rows, row)
 	}
-	a.out.table("SETTING|VALUE", rows)
+	a.out.grid(g, a.out.width)
 }

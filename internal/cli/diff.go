@@ -34,7 +34,7 @@ func (a *app) diff() *cobra.Command {
 		Long: `Show the routes, flags or weights that change from the first side to the second,
 and mark the API changes that can break clients. A side is a --channel or a
 --version. FILE is always the second side, and the latest version stands in for
-a side that is left out. The exit status is 0 whether or not they differ.`,
+a side that is left out.`,
 		Example: `  imprint diff rest-api/orders orders.yaml --channel prod
   imprint diff rest-api/orders --version 6 --version 7
   imprint diff appconfig/shop/flags --channel prod --channel staging`,
@@ -52,12 +52,13 @@ a side that is left out. The exit status is 0 whether or not they differ.`,
 	}
 	channel := func(name string) error { return setChannel(&d.addSide().Channel)(name) }
 	flags := cmd.Flags()
-	flags.Func("channel", "what this `CHANNEL` serves", channel)
-	flags.Func("to", "the same as --channel `CHANNEL`, as publish spells it", channel)
-	flags.Func("version", "version `N`", func(n string) error { return setVersion(&d.addSide().Version)(n) })
+	flags.Func("channel", "what this `CHANNEL` serves; repeatable", channel)
+	flags.Func("to", "the same as --channel `CHANNEL`, as publish spells it; repeatable", channel)
+	flags.Func("version", "version `N`; repeatable", func(n string) error { return setVersion(&d.addSide().Version)(n) })
 	flags.StringVar(&d.file.ContentType, "content-type", "", contentTypeHelp)
 	d.file.settings.varFlag(cmd)
 	d.file.settings.flags(cmd, "default_integration")
+	d.file.exitCodeFlag(cmd, "the sides differ")
 	a.completeChannelFlag(cmd, "channel")
 	a.completeChannelFlag(cmd, "to")
 	return cmd
@@ -101,10 +102,11 @@ func (d *differ) compare(ctx context.Context, args []string) error {
 		return err
 	}
 	if d.json {
-		return d.out.value(comparison{args[0], append([]contract.Change{}, changes...)})
+		err = d.out.value(comparison{args[0], append([]contract.Change{}, changes...)})
+	} else {
+		d.printChanges(changes)
 	}
-	d.printChanges(changes)
-	return nil
+	return cmp.Or(err, d.file.unsettledIf(len(changes) > 0))
 }
 
 // dryRun lets the function compare, with the guards off: they would refuse the
@@ -112,16 +114,23 @@ func (d *differ) compare(ctx context.Context, args []string) error {
 func (d *differ) dryRun(ctx context.Context, k contract.Kind, path string) error {
 	r := d.file
 	r.Channel, r.DryRun, r.Force = d.sides[0].Channel, true, true
+	r.Explain = r.Channel != ""
 	if kind.Of(k).Takes("allow_breaking") {
 		r.settings["allow_breaking"] = true
 	}
 	if err := d.attachFile(ctx, r, path); err != nil {
 		return err
 	}
-	return d.blame(ctx, r, ask(ctx, d.app, r, func(result contract.Result) {
+	var result contract.Result
+	answer, err := d.query(ctx, r, &result)
+	if err != nil {
+		return d.blame(ctx, r, err)
+	}
+	d.print(answer, func() {
 		d.warn(result.Warnings)
 		d.printChanges(result.Changes)
-	}))
+	})
+	return r.unsettledIf(len(result.Changes) > 0)
 }
 
 func (d *differ) stored(ctx context.Context, side *request) (document.Checked, error) {
@@ -143,10 +152,10 @@ func (a *app) printChanges(changes []contract.Change) {
 		a.out.line("No changes.")
 		return
 	}
-	signs := map[string]string{"added": "+", "removed": "-"}
+	signs := map[string]cell{"added": {"+", green}, "removed": {"-", red}, "changed": {"~", yellow}}
 	breaking := 0
 	for _, c := range changes {
-		line := cmp.Or(signs[c.Type], "~") + " " + cmp.Or(c.Path, "the document")
+		line := cmp.Or(signs[c.Type].text, "~") + " " + cmp.Or(c.Path, "the document")
 		if c.Detail != "" {
 			line += ": " + c.Detail
 		}
@@ -154,7 +163,7 @@ func (a *app) printChanges(changes []contract.Change) {
 			line += "  [BREAKING]"
 			breaking++
 		}
-		a.out.line("%s", line)
+		a.out.prose(signs[c.Type].colour, "%s", line)
 	}
 	if breaking > 0 {
 		a.out.line("%s, %d breaking.", plural(len(changes), "change"), breaking)

@@ -15,7 +15,12 @@ const (
 	exitDone   = 0
 	exitFailed = 1
 	exitUsage  = 2
+	// exitUnsettled is given only with --exit-code.
+	exitUnsettled = 3
 )
+
+// errUnsettled ends a command that has printed a difference, drift or a pending release.
+var errUnsettled = errors.New("not settled")
 
 // usageError is a mistake in the command line, found before anything is sent.
 type usageError struct{ error }
@@ -30,14 +35,17 @@ func (a *app) report(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return exitDone
 	}
+	if errors.Is(err, errUnsettled) {
+		return exitUnsettled
+	}
 	status, failure := exitFailed, contract.AsError(err)
 	if _, wrong := errors.AsType[usageError](err); wrong || !a.parsed {
 		status, failure.Type = exitUsage, contract.InvalidRequest
-		a.err.line("imprint: %s", failure.Message)
+		a.err.prose(red, "imprint: %s", failure.Message)
 		a.err.line("Run '%s --help' for usage.", cmd.CommandPath())
 	} else {
 		for _, line := range errorLines(err) {
-			a.err.line("imprint: %s", line)
+			a.err.prose(red, "imprint: %s", line)
 		}
 	}
 	if a.json && !a.out.used {

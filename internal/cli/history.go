@@ -3,94 +3,172 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"imprint/internal/client"
 	"imprint/shared/contract"
 )
 
 func (a *app) history() *cobra.Command {
 	r := newRequest(contract.History)
-	var all bool
+	var all, labels bool
 	cmd := &cobra.Command{
-		Use:   "history TARGET [CHANNEL]",
-		Short: "List versions and releases, newest first",
-		Example: `  imprint history rest-api/orders
+		Use:   "history [TARGET [CHANNEL]] [--since TIME]",
+		Short: "List versions, releases and changes to guards, newest first",
+		Example: `  imprint history --since 1h
   imprint history appconfig/shop/flags prod --all`,
-		Args: takes(1, 2),
+		Args: takes(0, 2),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if err := r.locate(args); err != nil {
 				return err
 			}
-			if all {
-				return a.wholeHistory(ctx, r)
+			// An answer to "what changed?" must not stop short.
+			if r.everyPage = all || r.since != nil && r.Limit == 0 && r.Cursor == ""; r.everyPage {
+				r.Limit = cmp.Or(r.Limit, 1000)
 			}
-			return ask(ctx, a, r, a.printHistory)
+			return a.listHistory(ctx, r, labels)
 		}),
 	}
 	a.channelFlag(cmd, r, "list only this `CHANNEL`'s releases")
-	cmd.Flags().IntVar(&r.Limit, "limit", 0, "the most versions, and the most releases, on a page")
-	cmd.Flags().StringVar(&r.Cursor, "cursor", "", "go on from the page before")
-	cmd.Flags().BoolVar(&all, "all", false, "read every page")
+	flags := cmd.Flags()
+	flags.Func("since", "list what has happened since this `TIME`, or in the last 90m, 2h or 3d", setMoment(&r.since))
+	flags.IntVar(&r.Limit, "limit", 0, "the most rows of each list on a page")
+	flags.StringVar(&r.Cursor, "cursor", "", "go on from the page before")
+	flags.BoolVar(&all, "all", false, "read every page")
+	flags.BoolVar(&labels, "labels", false, "show each entry's labels")
 	return cmd
 }
 
-func (a *app) wholeHistory(ctx context.Context, r *request) error {
-	req, err := r.build()
-	if err != nil {
+func (a *app) listHistory(ctx context.Context, r *request, labels bool) error {
+	var h contract.HistoryResult
+	answer, err := a.query(ctx, r, &h)
+	if answer == nil {
 		return err
 	}
-	req.Limit = cmp.Or(req.Limit, 1000)
-	var whole contract.HistoryResult
-	var answers []json.RawMessage
-	for more := true; more; more = req.Cursor != "" {
-		var page contract.HistoryResult
-		answer, err := a.send(ctx, req, &page)
-		if err != nil {
+	// History cannot tell a quiet channel from a misspelt one, but status can.
+	if len(h.Releases) == 0 && h.NextCursor == nil && r.Channel != "" && r.Cursor == "" {
+		if err := a.checkChannel(ctx, r, h); err != nil {
 			return err
 		}
-		answers = append(answers, answer)
-		whole.Target = page.Target
-		whole.Versions = append(whole.Versions, page.Versions...)
-		whole.Releases = append(whole.Releases, page.Releases...)
-		req.Cursor = text(page.NextCursor)
 	}
-	merged, err := client.Merge(answers...)
-	if err == nil {
-		a.print(merged, func() { a.printHistory(whole) })
+	a.print(answer, func() { historyPage{a.out, h, labels}.print() })
+	if !a.out.used && r.since != nil {
+		a.out.line("Nothing has changed in that time.")
+	} else if !a.out.used {
+		a.out.line("%s has no history yet.", cmp.Or(r.Target, "The stack"))
+	}
+	if h.NextCursor != nil && !a.json {
+		a.err.line("There is more: add --all, or --cursor %s", shellWord(*h.NextCursor))
 	}
 	return err
 }
 
-func (a *app) printHistory(h contract.HistoryResult) {
-	var versions, releases [][]string
-	for _, v := range h.Versions {
+// checkChannel returns NotFound for a channel that neither exists nor has a past.
+func (a *app) checkChannel(ctx context.Context, r *request, h contract.HistoryResult) error {
+	if slices.ContainsFunc(h.Audit, func(e contract.AuditEntry) bool { return e.Channel != nil }) {
+		return nil
+	}
+	read := contract.Request{Action: contract.Status, Target: r.Target, Channel: r.Channel}
+	if _, err := a.send(ctx, read, &struct{}{}); contract.TypeOf(err) == contract.NotFound {
+		return err
+	}
+	return nil
+}
+
+// historyPage lays history out for people.
+type historyPage struct {
+	out *printer
+	contract.HistoryResult
+	labels bool
+}
+
+func (p historyPage) print() {
+	versions := grid{header: []string{"VERSION", "CREATED", "ORIGIN", "AWS ID", "DIGEST", "DESCRIPTION"}, notes: true}
+	for _, v := range p.Versions {
 		origin := v.Origin
 		if v.Pruned {
 			origin += " (pruned)"
 		}
-		id := cmp.Or(v.DeploymentID.Value, v.ConfigurationVersion.Value, v.TrafficPolicyID.Value)
-		digest := text(v.Digest)
-		digest = digest[:min(len(digest), len("sha256:")+12)]
-		versions = append(versions, []string{text(&v.Version), stamp(v.CreatedAt), origin, id, digest, text(v.Description)})
+		id := cmp.Or(v.DeploymentID.Value, v.ConfigurationVersion.Value)
+		digest := fmt.Sprintf("%.*s", len("sha256:")+12, text(v.Digest))
+		versions.rows = append(versions.rows, cells(text(&v.Version), stamp(v.CreatedAt), origin, id, digest, text(v.Description)))
 	}
-	a.out.table("VERSION|CREATED|ORIGIN|AWS ID|DIGEST|DESCRIPTION", versions)
-	for _, r := range h.Releases {
-		note := cmp.Or(text(r.Reason), text(r.Description))
-		if text(r.Description) != "" && note != text(r.Description) {
-			note += " (" + text(r.Description) + ")"
+	p.out.grid(versions, p.out.width)
+	p.printEvents()
+}
+
+// event is a release or an entry of the audit trail.
+type event struct {
+	at              time.Time
+	action          contract.Action
+	target, channel *string
+	outcome         cell
+	actor           *string
+	notes           []string
+	labels          contract.Labels
+}
+
+// printEvents puts releases and the audit trail on one time line.
+func (p historyPage) printEvents() {
+	var events []event
+	for _, r := range p.Releases {
+		events = append(events, releaseEvent(r))
+	}
+	for _, e := range p.Audit {
+		events = append(events, event{e.At, e.Action, e.Target, e.Channel, cell{}, e.Actor, []string{e.Detail}, e.Labels})
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return b.at.Compare(a.at) })
+
+	g := grid{header: []string{"TIME", "ACTION", "CHANNEL", "OUTCOME", "ACTOR", "NOTE"}, notes: true}
+	if p.Target == "" {
+		g.header = []string{"TIME", "WHERE", "WHAT", "NOTE"}
+	}
+	for _, e := range events {
+		if p.labels {
+			for _, name := range slices.Sorted(maps.Keys(e.labels)) {
+				e.notes = append(e.notes, name+"="+e.labels[name])
+			}
 		}
-		releases = append(releases, []string{
-			stamp(r.At), string(r.Action), text(r.Channel), text(r.PreviousVersion), text(r.Version), string(r.State), text(r.Actor), note,
-		})
+		note := cell{text: strings.Join(slices.DeleteFunc(e.notes, func(n string) bool { return n == "" }), "; ")}
+		if p.Target != "" {
+			row := append(cells(stamp(e.at), string(e.action), text(e.channel)), e.outcome, cell{text: text(e.actor)}, note)
+			g.rows = append(g.rows, row)
+			continue
+		}
+		if text(e.actor) != "" {
+			note.text = strings.TrimSuffix("by "+*e.actor+": "+note.text, ": ")
+		}
+		what := cell{strings.TrimSpace(string(e.action) + " " + e.outcome.text), e.outcome.colour}
+		g.rows = append(g.rows, append(cells(stamp(e.at), scope(e.target, e.channel)), what, note))
 	}
-	a.out.table("TIME|ACTION|CHANNEL|FROM|TO|STATE|ACTOR|NOTE", releases)
-	if !a.out.used {
-		a.out.line("%s has no history yet.", h.Target)
+	p.out.grid(g, p.out.width)
+}
+
+func releaseEvent(r contract.ReleaseInfo) event {
+	move := text(r.Version)
+	if r.PreviousVersion != nil && r.Version != nil {
+		move = text(r.PreviousVersion) + " -> " + move
 	}
-	if h.NextCursor != nil {
-		a.err.line("There is more: add --all, or --cursor %s", shellWord(*h.NextCursor))
+	e := event{
+		at: r.At, action: r.Action, target: &r.Target, channel: r.Channel, actor: r.Actor, labels: r.Labels,
+		outcome: cell{strings.TrimSpace(move + " " + string(r.State)), stateColour(r.State)},
+		notes:   []string{text(r.Reason)},
 	}
+	// A rollback's reason quotes its description.
+	if !strings.Contains(text(r.Reason), text(r.Description)) {
+		e.notes = append(e.notes, text(r.Description))
+	}
+	if len(r.Overrides) > 0 {
+		e.notes = append(e.notes, strings.TrimSuffix("passed "+strings.Join(r.Overrides, ", ")+": "+text(r.Override), ": "))
+	}
+	if from := r.PromotedFrom; from != nil {
+		origin := strings.Join(strings.Fields(from.Channel+" "+from.Account+" "+from.Region), " ")
+		e.notes = append(e.notes, fmt.Sprintf("from version %d of %s", from.Version, origin))
+	}
+	return e
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode/utf8"
 
@@ -50,28 +49,6 @@ func (p *printer) line(format string, args ...any) {
 
 // printable also replaces bytes that are not UTF-8, some of which are controls.
 func printable(text string) string { return contract.OneLine(strings.ToValidUTF8(text, "\uFFFD")) }
-
-// table aligns rows under a header, after a blank line if something came
-// before. It prints nothing if there are no rows.
-func (p *printer) table(header string, rows [][]string) {
-	if len(rows) == 0 {
-		return
-	}
-	if p.used {
-		p.line("")
-	}
-	var buf strings.Builder
-	tw := tabwriter.NewWriter(&buf, 0, 0, 2, ' ', 0)
-	for _, row := range append([][]string{strings.Split(header, "|")}, rows...) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = cmp.Or(printable(cell), "-")
-		}
-		fmt.Fprintln(tw, strings.Join(cells, "\t"))
-	}
-	_ = tw.Flush()
-	p.write([]byte(buf.String()))
-}
 
 // object prints JSON as it is. For a terminal it escapes the control
 // characters that JSON allows in a string, which keeps the meaning.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -8,6 +9,8 @@ import (
 )
 
 const hostile = "a\x1b[2J\u009b\u202eb"
+
+var styles = regexp.MustCompile("\x1b\\[\\d+m")
 
 func TestATerminalGetsNoControlCharacters(t *testing.T) {
 	for name, tc := range map[string]struct {
@@ -21,7 +24,7 @@ func TestATerminalGetsNoControlCharacters(t *testing.T) {
 		"binary":   {func(p *printer) { _ = p.document([]byte{0x9b, 0xff}) }, ""},
 	} {
 		var out strings.Builder
-		if tc.print(&printer{w: &out, width: 80}); out.String() != tc.want {
+		if tc.print(&printer{w: &out, width: 80}); styles.ReplaceAllString(out.String(), "") != tc.want {
 			t.Errorf("%s: got %q, want %q", name, &out, tc.want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"imprint/internal/client"
 	"imprint/shared/contract"
 )
 
@@ -17,6 +18,8 @@ type progress struct {
 	// drawn is the length of the line now on the terminal.
 	drawn int
 }
+
+func (p *progress) report(seen client.Progress) { p.show(describeProgress(seen), seen.Rollout) }
 
 func (p *progress) show(description string, rollout *contract.Rollout) {
 	if p.to.width == 0 {
@@ -54,26 +57,29 @@ func (p *progress) end() {
 }
 
 // describeProgress words a pending release.
-func describeProgress(state contract.State, version *int64, r *contract.Rollout) string {
+func describeProgress(p client.Progress) string {
+	r := p.Rollout
 	if r != nil && r.Version > 0 {
-		version = &r.Version
+		p.Version = &r.Version
 	}
-	description := words(state)
-	if version != nil {
-		description = fmt.Sprintf("version %d is %s", *version, description)
+	parts := []string{words(p.State)}
+	if p.Version != nil {
+		parts[0] = fmt.Sprintf("version %d is %s", *p.Version, parts[0])
 	}
-	if r == nil || state == contract.Queued {
-		return description
-	}
+	moving := r != nil && p.State != contract.Queued
 	// A record that is being updated has no share to report.
-	if r.Percent > 0 {
-		description += fmt.Sprintf(", %g%% of traffic", r.Percent)
+	if moving && r.Percent > 0 {
+		parts = append(parts, fmt.Sprintf("%g%% of traffic", r.Percent))
 	}
 	switch {
-	case r.AwaitsPromote:
-		description += ", awaiting promote"
-	case r.Until != nil:
-		description += ", until " + stamp(*r.Until)
+	case moving && r.AwaitsPromote && r.ConfirmBy != nil:
+		parts = append(parts, "awaiting promote by "+stamp(*r.ConfirmBy))
+	case moving && r.AwaitsPromote:
+		parts = append(parts, "awaiting promote")
+	case moving && r.Until != nil:
+		parts = append(parts, "until "+stamp(*r.Until))
+	case p.WaitingFor != "":
+		parts = append(parts, "waiting for "+p.WaitingFor)
 	}
-	return description
+	return strings.Join(parts, ", ")
 }

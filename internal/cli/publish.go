@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -50,7 +49,8 @@ The files that an API document refers to with $ref are bundled with it.`,
 	a.completeChannelFlag(cmd, "to")
 	r.moveFlags(cmd)
 	r.settings.varFlag(cmd)
-	r.settings.flags(cmd, slices.Concat(rolloutSettings, importSettings)...)
+	r.releaseFlags(cmd)
+	r.settings.flags(cmd, importSettings...)
 	return cmd
 }
 
@@ -64,11 +64,16 @@ func (a *app) attachFile(ctx context.Context, r *request, path string) error {
 	if err != nil {
 		return err
 	}
-	r.file, r.ContentType = source, source.ContentType
-	if utf8.Valid(source.Data) {
-		r.Document = new(string(source.Data))
-	} else {
-		r.DocumentBase64 = source.Data
-	}
+	r.file = source
+	r.attach(source.Data, source.ContentType)
 	return nil
+}
+
+func (r *request) attach(data []byte, contentType string) {
+	r.ContentType = contentType
+	if utf8.Valid(data) {
+		r.Document = new(string(data))
+	} else {
+		r.DocumentBase64 = data
+	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,14 +14,35 @@ func (a *app) release() *cobra.Command {
 		Use:   "release TARGET CHANNEL (--version N | --from CHANNEL)",
 		Short: "Move a channel to a version that exists",
 		Example: `  imprint release rest-api/orders prod --version 7
-  imprint release appconfig/shop/flags prod --from staging`,
+  imprint release appconfig/shop/flags prod --from staging
+  imprint release rest-api/orders prod --from staging --from-profile test`,
 	})
+	var from elsewhere
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if err := r.locate(args); err != nil {
+			return err
+		}
+		if from == (elsewhere{}) && r.settings.variables() != nil {
+			return usagef("variables apply only with --from-profile or --from-region: store them with imprint configure")
+		}
+		if from != (elsewhere{}) {
+			if err := a.attachFrom(ctx, r, from); err != nil {
+				return err
+			}
+		}
+		return a.move(ctx, r)
+	})
+	cmd.Flags().Func("from-profile", "read --from in the account of this AWS `PROFILE`", setText(&from.profile))
+	cmd.Flags().Func("from-region", "read --from in this `REGION`", setText(&from.region))
 	cmd.Flags().Func("version", "release version `N`", setVersion(&r.Version))
 	cmd.Flags().StringVar(&r.FromChannel, "from", "", "release what this `CHANNEL` serves")
 	cmd.MarkFlagsOneRequired("version", "from")
 	cmd.MarkFlagsMutuallyExclusive("version", "from")
+	cmd.MarkFlagsMutuallyExclusive("version", "from-profile")
+	cmd.MarkFlagsMutuallyExclusive("version", "from-region")
 	a.completeChannelFlag(cmd, "from")
-	r.settings.flags(cmd, rolloutSettings...)
+	r.releaseFlags(cmd)
+	r.settings.varFlag(cmd)
 	r.settings.flags(cmd, "allow_breaking")
 	return cmd
 }
@@ -33,8 +53,9 @@ func (a *app) rollback() *cobra.Command {
 		Use:   "rollback TARGET CHANNEL",
 		Short: "Move a channel to the version that was live before",
 		Long: `Move a channel to the version that was live before, and cancel its pending
-releases. Each further rollback walks one version further back.`,
-		Example: `  imprint rollback rest-api/orders prod
+releases. Each further rollback walks one version further back. Without --hold,
+the next publish or upload moves the channel forward again.`,
+		Example: `  imprint rollback rest-api/orders prod --hold
   imprint rollback appconfig/shop/flags prod --if-version 7 -m "Checkout errors"`,
 	})
 	r.settings.flags(cmd, "strategy")
@@ -42,10 +63,29 @@ releases. Each further rollback walks one version further back.`,
 }
 
 func (a *app) promote() *cobra.Command {
-	return a.moveCommand(newRequest(contract.Promote), &cobra.Command{
-		Use:     "promote TARGET CHANNEL",
+	r := newRequest(contract.Promote)
+	cmd := a.moveCommand(r, &cobra.Command{
+		Use:     "promote TARGET CHANNEL [--step]",
 		Short:   "Finish the rollout under way on a channel",
 		Example: "  imprint promote rest-api/orders prod",
+	})
+	cmd.Flags().BoolVar(&r.Step, "step", false, "take one canary step, or confirm a release without ending its bake")
+	return cmd
+}
+
+func (a *app) approve() *cobra.Command {
+	return a.moveCommand(newRequest(contract.Approve), &cobra.Command{
+		Use:     "approve TARGET CHANNEL",
+		Short:   "Start the release that awaits approval",
+		Example: "  imprint approve rest-api/orders prod --if-version 8",
+	})
+}
+
+func (a *app) reject() *cobra.Command {
+	return a.moveCommand(newRequest(contract.Reject), &cobra.Command{
+		Use:     "reject TARGET CHANNEL",
+		Short:   "End the release that awaits approval",
+		Example: `  imprint reject rest-api/orders prod -m "Not before the migration"`,
 	})
 }
 
@@ -71,85 +111,36 @@ func (a *app) moveCommand(r *request, cmd *cobra.Command) *cobra.Command {
 
 // move sends a request that may start a rollout, and sees it through.
 func (a *app) move(ctx context.Context, r *request) error {
-	req, err := r.build()
+	if r.check != "" && (r.Channel == "" || r.noWait) {
+		return usagef("--check needs a channel to release to, and must wait")
+	}
+	req, err := a.prepare(ctx, r)
 	if err != nil {
 		return err
 	}
-	var o outcome
-	if o.answer, err = a.send(ctx, req, &o.Result); err != nil {
+	o, err := a.submit(ctx, r, req)
+	if o.Answer == nil {
 		return err
 	}
-	if o.State.Pending() && !r.noWait {
-		o, err = a.follow(ctx, req, o)
-	}
-	a.print(o.answer, func() { a.printResult(o.Result) })
+	a.print(o.Answer, func() { a.printResult(o.Result) })
 	if err != nil {
 		return err
 	}
-	switch o.State {
-	case contract.Failed, contract.RolledBack, contract.Superseded:
-		if req.Action != contract.Abort || o.State == contract.Failed {
-			return contract.Errorf(contract.ReleaseFailed, "%s: the release ended %s", place(o.Target, o.Channel), because(o.State, o.Reason))
-		}
+	if !wanted(req.Action, o.State) {
+		return endedBadly(o.Result)
 	}
-	return nil
+	a.adviseHold(ctx, req, o.Result)
+	return r.unsettledIf(o.State.Pending())
 }
 
-func (a *app) printResult(r contract.Result) {
-	a.warn(r.Warnings)
-	a.out.line("%s: %s", place(r.Target, r.Channel), summary(r))
-	if r.State == contract.Planned {
-		a.printChanges(r.Changes)
+// wanted reports whether a release in this state is what the action asked for,
+// or may yet be.
+func wanted(action contract.Action, state contract.State) bool {
+	switch state {
+	case contract.Failed:
+		return action == contract.Reject
+	case contract.RolledBack, contract.Superseded:
+		return action == contract.Abort
 	}
-}
-
-// summary words a result, such as "version 7 is live (new, previous version 6)".
-func summary(r contract.Result) string {
-	var notes []string
-	note := func(applies bool, text string) {
-		if applies {
-			notes = append(notes, text)
-		}
-	}
-	note(r.Created && r.State != contract.Planned, "new")
-	note(!r.Created && r.State == contract.Published, "no new version")
-	note(r.DeploymentID.Value != "", "deployment "+r.DeploymentID.Value)
-	note(r.PreviousVersion != nil && text(r.PreviousVersion) != text(r.Version), "previous version "+text(r.PreviousVersion))
-	line := headline(r)
-	if notes != nil {
-		line += " (" + strings.Join(notes, ", ") + ")"
-	}
-	if r.Reason != nil {
-		line += ": " + *r.Reason
-	}
-	return line
-}
-
-func headline(r contract.Result) string {
-	version := "version " + text(r.Version)
-	if r.Version == nil {
-		version = "a new version"
-	}
-	switch {
-	case r.State == contract.Planned && r.Channel == nil:
-		return "dry run: would publish " + version
-	case r.State == contract.Planned:
-		return "dry run: would serve " + version
-	case r.Version == nil:
-		return words(r.State)
-	}
-	return version + " is " + words(r.State)
-}
-
-func place(target string, channel *string) string {
-	return strings.TrimSpace(target + " " + text(channel))
-}
-
-func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
-
-func because(state contract.State, reason *string) string {
-	if text(reason) == "" {
-		return words(state)
-	}
-	return words(state) + ": " + *reason
+	return true
 }

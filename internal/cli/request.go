@@ -7,9 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/user"
-	"strconv"
-
-	"github.com/spf13/cobra"
+	"time"
 
 	"imprint/shared/contract"
 )
@@ -19,47 +17,19 @@ type request struct {
 	contract.Request
 	settings settings
 	noWait   bool
+	// until and since become times once AWS's clock can be read.
+	until, since *moment
+	// check is the command that judges the release.
+	check     string
+	everyPage bool
+	exitCode  bool
+	timeout   time.Duration
 	// file is where a publish's document came from, if from one.
 	file file
 }
 
 func newRequest(action contract.Action) *request {
 	return &request{Request: contract.Request{Action: action}, settings: settings{}}
-}
-
-// writeFlags adds the flags of every command that changes something.
-func (r *request) writeFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.BoolVar(&r.DryRun, "dry-run", false, "report what would happen and change nothing")
-	flags.StringVar(&r.RequestID, "request-id", "", "repeat an earlier request instead of making a new one")
-	flags.StringVar(&r.Actor, "actor", "", "who is asking, for the history (default the local user)")
-}
-
-// moveFlags adds the flags of every command that moves a channel.
-func (r *request) moveFlags(cmd *cobra.Command) {
-	r.writeFlags(cmd)
-	flags := cmd.Flags()
-	flags.StringVarP(&r.Description, "description", "m", "", "a note for the history")
-	flags.Func("if-version", "act only if the channel serves version `N`", setVersion(&r.IfVersion))
-	flags.BoolVar(&r.noWait, "no-wait", false, "return at once instead of following a rollout")
-	flags.BoolFunc("wait", "follow a rollout to its end, which is the default", func(value string) error {
-		r.noWait = value == "false"
-		return nil
-	})
-	if r.Action != contract.Abort {
-		flags.BoolVar(&r.Force, "force", false, "skip the alarm guards")
-	}
-}
-
-func setVersion(to **int64) func(string) error {
-	return func(value string) error {
-		n, err := strconv.ParseInt(value, 10, 64)
-		if err != nil || n < 1 {
-			return usagef("a version is a whole number from 1")
-		}
-		*to = &n
-		return nil
-	}
 }
 
 // build checks the request as the function will. A write gets an id, which
@@ -81,6 +51,29 @@ func (r *request) build() (contract.Request, error) {
 	return req, nil
 }
 
+// prepare builds a request, and adds what takes a call to AWS to know.
+func (a *app) prepare(ctx context.Context, r *request) (contract.Request, error) {
+	if r.until != nil && !r.Hold && r.Action != contract.Hold {
+		return r.Request, usagef("--until needs --hold")
+	}
+	req, err := r.build()
+	if err != nil {
+		return req, err
+	}
+	if err := a.connect(ctx); err != nil {
+		return req, err
+	}
+	now := func() time.Time { return a.client.Now(ctx) }
+	req.Until, req.Since = r.until.resolve(now, future), r.since.resolve(now, past)
+	if !req.ReadOnly() {
+		req.Labels = a.client.Labels(ctx, req.Labels)
+	}
+	if r.check != "" && !req.DryRun {
+		return a.client.Confirmable(ctx, req)
+	}
+	return req, nil
+}
+
 func localUser() string {
 	if name := cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")); name != "" {
 		return name
@@ -91,29 +84,43 @@ func localUser() string {
 	return ""
 }
 
-// send calls the function. If a write ends with its outcome unknown, send says
-// how to repeat it, since a fresh rollback would walk one version further.
+// send calls the function.
 func (a *app) send(ctx context.Context, req contract.Request, result any) (json.RawMessage, error) {
 	if err := a.connect(ctx); err != nil {
 		return nil, err
 	}
 	answer, err := a.client.Do(ctx, req, result)
+	return answer, a.explain(ctx, req, err)
+}
+
+// explain adds the near names to a misspelt one. If a write ends with its outcome
+// unknown it says how to repeat it, since a fresh rollback would walk one version further.
+func (a *app) explain(ctx context.Context, req contract.Request, err error) error {
 	if !req.ReadOnly() && contract.TypeOf(err).Retryable() {
 		a.err.line("The request may have been accepted. To repeat it safely, add --request-id %s", shellWord(req.RequestID))
 	}
-	return answer, err
+	return a.suggest(ctx, req, err)
 }
 
-// ask builds and sends a request, and prints the answer: as it came with
-// --json, and otherwise through render. An answer from only some of the
-// functions is printed before the others' error is returned.
-func ask[R any](ctx context.Context, a *app, r *request, render func(R)) error {
-	req, err := r.build()
+// query prepares and sends a request.
+func (a *app) query(ctx context.Context, r *request, result any) (json.RawMessage, error) {
+	req, err := a.prepare(ctx, r)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	if !r.everyPage {
+		return a.send(ctx, req, result)
+	}
+	answer, err := a.client.All(ctx, req, result)
+	return answer, a.explain(ctx, req, err)
+}
+
+// ask sends a request and prints the answer: as it came with --json, and
+// otherwise through render. An answer from only some of the functions is printed
+// before the others' error is returned.
+func ask[R any](ctx context.Context, a *app, r *request, render func(R)) error {
 	var result R
-	answer, err := a.send(ctx, req, &result)
+	answer, err := a.query(ctx, r, &result)
 	if answer != nil {
 		a.print(answer, func() { render(result) })
 	}
@@ -130,27 +137,7 @@ func (a *app) print(answer json.RawMessage, render func()) {
 
 func (a *app) warn(warnings []string) {
 	for _, warning := range warnings {
-		a.err.line("warning: %s", warning)
-	}
-}
-
-// channelFlag sets up a command that takes TARGET [CHANNEL], where the channel
-// may also be given as --channel.
-func (a *app) channelFlag(cmd *cobra.Command, r *request, help string) {
-	cmd.ValidArgsFunction = completeArgs(a.targets, a.channels)
-	cmd.Flags().Func("channel", help, setChannel(&r.Channel))
-	a.completeChannelFlag(cmd, "channel")
-}
-
-// setChannel refuses an empty name. An unset shell variable must not turn a
-// command about one channel into one about the whole target.
-func setChannel(to *string) func(string) error {
-	return func(name string) error {
-		if name == "" {
-			return usagef("the channel is empty")
-		}
-		*to = name
-		return nil
+		a.err.prose(yellow, "warning: %s", warning)
 	}
 }
 

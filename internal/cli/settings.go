@@ -35,6 +35,9 @@ var knownSettings = map[string]setting{
 	"canary":              {parseCanary, "REST canary `STEPS`, as percent:minutes (10:5,50:5); a step without minutes waits for promote", false},
 	"alarms":              {parseNames, "comma-separated CloudWatch alarm `NAMES` that undo the release", false},
 	"bake_minutes":        {parseInt, "watch the alarms for `N` minutes after all traffic has moved", false},
+	"confirm_minutes":     {parseInt, "undo the release unless it is promoted within `N` minutes", false},
+	"require_approval":    {parseBool, "", true},
+	"require_live_in":     {parseText, "", false},
 	"allow_warnings":      {parseBool, "accept an API import that AWS warns about", true},
 	"allow_breaking":      {parseBool, "accept breaking API changes; --allow-breaking=false refuses them", true},
 	"import_base_path":    {parseText, "`MODE` for the document's base path: ignore, prepend or split", false},
@@ -42,8 +45,10 @@ var knownSettings = map[string]setting{
 }
 
 var (
-	rolloutSettings = []string{"create_channel", "hosted_zone_id", "ttl", "strategy", "canary", "alarms", "bake_minutes"}
-	importSettings  = []string{"allow_warnings", "allow_breaking", "import_base_path", "default_integration"}
+	rolloutSettings = []string{
+		"create_channel", "hosted_zone_id", "ttl", "strategy", "canary", "alarms", "bake_minutes", "confirm_minutes",
+	}
+	importSettings = []string{"allow_warnings", "allow_breaking", "import_base_path", "default_integration"}
 )
 
 // flags adds a flag for each key, named with dashes.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,7 +29,12 @@ const maxPayload = 6_000_000
 type Client struct {
 	cfg    aws.Config
 	prefix string
+	alias  contract.Alias
 	lambda *lambda.Client
+
+	identify    sync.Once
+	identity    Identity
+	identityErr error
 }
 
 // New returns a client for the stack with the given prefix. It makes no call.
@@ -77,19 +83,24 @@ func (c *Client) ask(ctx context.Context, function string, req contract.Request)
 	if err != nil {
 		return nil, err
 	}
-	return c.invoke(ctx, function, req.ReadOnly(), payload)
+	answer, err := c.invoke(ctx, function, req.ReadOnly(), payload)
+	if len(req.Labels) > 0 && refusedForAutomaticLabels(req, err) {
+		req.Labels = nil
+		return c.ask(ctx, function, req)
+	}
+	return answer, err
 }
 
 func (c *Client) invoke(ctx context.Context, function string, readOnly bool, payload []byte) (json.RawMessage, error) {
-	// The SDK caches credentials, so asking first costs nothing, and tells this
-	// failure from one that may have reached the function.
-	if _, err := c.cfg.Credentials.Retrieve(ctx); err != nil {
-		return nil, contract.Errorf(contract.Denied, "no AWS credentials: sign in, or pass --profile (%w)", err)
+	if err := c.signIn(ctx); err != nil {
+		return nil, err
 	}
 	name := c.prefix + "-" + function
 	in := &lambda.InvokeInput{FunctionName: &name, Payload: payload}
 	if readOnly {
-		in.Qualifier = new("read")
+		in.Qualifier = new(string(contract.ReadAlias))
+	} else if c.alias != "" {
+		in.Qualifier = new(string(c.alias))
 	}
 	out, err := c.invokeWhenThereIsRoom(ctx, in)
 	if err != nil {
@@ -139,12 +150,14 @@ func (c *Client) explain(name string, err error) error {
 	return contract.Errorf(kind, "invoke %s: %s: %s", name, api.ErrorCode(), api.ErrorMessage())
 }
 
+var errStopped = errors.New("stopped without an answer")
+
 // functionError reads a function's failure. Lambda's own types, such as
 // Runtime.ExitError and Sandbox.Timedout, have a dot and mean that it died.
 func functionError(name string, payload []byte) error {
 	var e contract.Error
 	if json.Unmarshal(payload, &e) != nil || e.Type == "" || strings.Contains(string(e.Type), ".") {
-		return contract.Errorf(contract.Unavailable, "%s stopped without an answer: %.300s", name, payload)
+		return contract.Errorf(contract.Unavailable, "%s %w: %.300s", name, errStopped, payload)
 	}
 	return contract.Errorf(e.Type, "%s", e.Message)
 }

@@ -103,3 +103,43 @@ func TestOneFailingFunctionLeavesTheOthersAnswers(t *testing.T) {
 		t.Errorf("got %s and %v, want %s and Denied", answer, err, want)
 	}
 }
+
+func TestPagesOfAllFunctionsAreJoinedInOrder(t *testing.T) {
+	const freeze = `"audit":[{"action":"hold","target":null,"at":"2030-01-01T00:00:00Z"}]`
+	c := client.New(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		var req contract.Request
+		_ = json.NewDecoder(r.Body).Decode(&req)
+		_, _ = io.WriteString(w, map[string]string{
+			"imprint-apigateway":     `{"releases":[{"release_id":"c","at":"2030-01-03T00:00:00Z"}],"next_cursor":"more",` + freeze + `}`,
+			"imprint-apigatewaymore": `{"releases":[{"release_id":"a","at":"2030-01-01T00:00:00Z"}],"next_cursor":null}`,
+			"imprint-appconfig":      `{"releases":[{"release_id":"b","at":"2030-01-02T00:00:00Z"}],"next_cursor":null,` + freeze + `}`,
+			"imprint-trafficpolicy":  `{"releases":[{"release_id":"d","at":"2030-01-04T00:00:00Z"}],"next_cursor":null,` + freeze + `}`,
+		}[strings.Split(r.URL.Path, "/")[3]+req.Cursor])
+	}), "imprint")
+	var h contract.HistoryResult
+	_, err := c.All(t.Context(), contract.Request{Action: contract.History}, &h)
+	order := ""
+	for _, release := range h.Releases {
+		order += release.ReleaseID
+	}
+	if err != nil || order != "dcba" || len(h.Audit) != 1 || h.NextCursor != nil {
+		t.Errorf("got %s, %d audit entries, cursor %v, %v", order, len(h.Audit), h.NextCursor, err)
+	}
+}
+
+func TestAnOlderStackIsSparedOnlyTheAutomaticLabels(t *testing.T) {
+	c := client.New(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		answer := `{}`
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "labels") {
+			w.Header().Set("X-Amz-Function-Error", "Unhandled")
+			answer = `{"errorType":"InvalidRequest","errorMessage":"unknown field \"labels\": did you mean \"channel\"?"}`
+		}
+		_, _ = io.WriteString(w, answer)
+	}), "imprint")
+	for name, want := range map[string]contract.ErrorType{"caller": "", "ticket": contract.InvalidRequest} {
+		_, err := c.Send(t.Context(), contract.Request{Target: "rest-api/a", Labels: contract.Labels{name: "x"}})
+		if contract.TypeOf(err) != want {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}

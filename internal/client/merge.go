@@ -1,27 +1,9 @@
 package client
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"sync"
-
-	"imprint/internal/kind"
-	"imprint/shared/contract"
 )
-
-func (c *Client) askAll(ctx context.Context, req contract.Request) (json.RawMessage, error) {
-	functions := kind.Functions()
-	answers, failures := make([]json.RawMessage, len(functions)), make([]error, len(functions))
-	var wg sync.WaitGroup
-	for i, function := range functions {
-		wg.Go(func() { answers[i], failures[i] = c.ask(ctx, function, req) })
-	}
-	wg.Wait()
-	merged, err := Merge(answers...)
-	return merged, errors.Join(append(failures, err)...)
-}
 
 // Merge joins result objects field by field, so that fields which this build
 // does not know survive. Lists are concatenated; of any other field the last

@@ -10,22 +10,21 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"imprint/shared/contract"
 )
 
 // Upload writes an object to the stack's uploads bucket and returns its URL.
 func (c *Client) Upload(ctx context.Context, key string, data []byte) (string, error) {
-	identity, err := sts.NewFromConfig(c.cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	identity, err := c.Identity(ctx)
 	if err != nil {
 		return "", fmt.Errorf("find the account of the uploads bucket: %w", err)
 	}
-	bucket := fmt.Sprintf("%s-uploads-%s-%s", c.prefix, *identity.Account, c.cfg.Region)
+	bucket := fmt.Sprintf("%s-uploads-%s-%s", c.prefix, identity.Account, c.cfg.Region)
 	_, err = c.s3().PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &bucket, Key: &key, Body: bytes.NewReader(data),
 		// Anyone may own a bucket of this name while the stack is absent.
-		ExpectedBucketOwner: identity.Account,
+		ExpectedBucketOwner: &identity.Account,
 	})
 	if err != nil {
 		return "", fmt.Errorf("upload to s3://%s/%s: %w", bucket, key, err)

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"imprint/shared/contract"
+)
+
+func (a *app) hold() *cobra.Command {
+	r := newRequest(contract.Hold)
+	cmd := a.holdCommand(r, &cobra.Command{
+		Use:   "hold [TARGET [CHANNEL]] [--channel NAME] [--until TIME] -m REASON",
+		Short: "Stop releases to a channel, a target, a channel's name or everything",
+		Long: `Stop releases until unhold, or until a time. Rollbacks, aborts and alarms still
+pass. With --channel and no target, the hold covers every channel of that name.
+With neither, it covers everything.`,
+		Example: `  imprint hold rest-api/orders prod -m "Checkout errors"
+  imprint hold --channel prod --until 3d -m "Holiday freeze"`,
+	})
+	r.untilFlag(cmd)
+	return cmd
+}
+
+func (a *app) unhold() *cobra.Command {
+	return a.holdCommand(newRequest(contract.Unhold), &cobra.Command{
+		Use:   "unhold [TARGET [CHANNEL]] [--channel NAME] -m REASON",
+		Short: "Lift a hold",
+		Long:  "Lift the hold that was placed with the same target and channel. Others stay.",
+		Example: `  imprint unhold rest-api/orders prod -m "Fixed in version 8"
+  imprint unhold --channel prod`,
+	})
+}
+
+func (a *app) holdCommand(r *request, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = takes(0, 2)
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if err := r.locate(args); err != nil {
+			return err
+		}
+		return a.sendHold(ctx, r)
+	})
+	a.channelFlag(cmd, r, "only the channel of this `NAME`; with no target, in every target")
+	r.writeFlags(cmd)
+	cmd.Flags().StringVarP(&r.Description, "description", "m", "", "the `REASON`, which is shown to whoever is refused")
+	return cmd
+}
+
+// sendHold prints no result unless every function that was asked has answered,
+// so that a freeze with a gap never reads as a freeze.
+func (a *app) sendHold(ctx context.Context, r *request) error {
+	req, err := a.prepare(ctx, r)
+	if err != nil {
+		return err
+	}
+	var result contract.HoldResult
+	answer, err := a.send(ctx, req, &result)
+	if err != nil {
+		if answer != nil {
+			a.err.prose(red, "The %s reached only some kinds of target. Run the command again.", req.Action)
+		}
+		return err
+	}
+	a.print(answer, func() {
+		a.warn(result.Warnings)
+		a.out.prose(nil, "%s: %s", scope(result.Target, result.Channel), describeHoldResult(req, result))
+	})
+	return nil
+}
+
+func describeHoldResult(req contract.Request, result contract.HoldResult) string {
+	switch {
+	case req.Action == contract.Hold && req.DryRun:
+		return "dry run: would be held" + untilClause(req.Until)
+	case req.Action == contract.Hold && result.Hold != nil:
+		return describeHold(*result.Hold)
+	}
+	outcome := "the hold is lifted"
+	if !result.Changed {
+		outcome = "there is no such hold to lift"
+	} else if req.DryRun {
+		outcome = "dry run: would lift the hold"
+	}
+	if h := result.Hold; h != nil && (!req.DryRun || !result.Changed) {
+		outcome += "; " + scope(h.Target, h.Channel) + " is still " + describeHold(*h)
+	}
+	return outcome
+}
+
+func describeHold(h contract.HoldInfo) string {
+	description := "held" + untilClause(h.Until)
+	if text(h.Actor) != "" {
+		description += " by " + *h.Actor
+	}
+	if text(h.Reason) != "" {
+		description += ": " + *h.Reason
+	}
+	return description
+}
+
+func untilClause(until *time.Time) string {
+	if until == nil {
+		return ""
+	}
+	return " until " + stamp(*until)
+}
+
+// scope words what a hold or an entry of the audit trail covers.
+func scope(target, channel *string) string {
+	switch {
+	case target != nil:
+		return place(*target, channel)
+	case channel != nil:
+		return "every " + *channel
+	}
+	return "everything"
+}
+
+// commandFor spells a command about a request's channel, for pasting.
+func commandFor(command string, req contract.Request, flags ...string) string {
+	return strings.Join(append([]string{"imprint", command, req.Target, shellWord(req.Channel)}, flags...), " ")
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"imprint/shared/contract"
+)
+
+func (a *app) printResult(r contract.Result) {
+	a.warn(r.Warnings)
+	a.out.prose(stateColour(r.State), "%s: %s", place(r.Target, r.Channel), summary(r))
+	if r.State == contract.Planned {
+		a.printChanges(r.Changes)
+	}
+}
+
+// summary words a result, such as "version 7 is live (new, previous version 6)",
+// and says what is served now wherever that does not.
+func summary(r contract.Result) string {
+	var notes []string
+	note := func(applies bool, text string) {
+		if applies {
+			notes = append(notes, text)
+		}
+	}
+	note(r.Created && r.State != contract.Planned && !r.Repeat, "new")
+	note(!r.Created && r.State == contract.Published, "no new version")
+	note(r.DeploymentID.Value != "", "deployment "+r.DeploymentID.Value)
+	hasPrevious := r.PreviousVersion != nil && text(r.PreviousVersion) != text(r.Version)
+	note(hasPrevious && !unchanged(r), "previous version "+text(r.PreviousVersion))
+	line := headline(r)
+	if notes != nil {
+		line += " (" + strings.Join(notes, ", ") + ")"
+	}
+	if r.Reason != nil {
+		line += ": " + *r.Reason
+	}
+	if obvious := r.State == contract.Live && !r.Repeat && text(r.Version) == text(r.ServingVersion); !obvious {
+		line += servedNow(r)
+	}
+	return line
+}
+
+func servedNow(r contract.Result) string {
+	if r.ServingVersion == nil {
+		return ""
+	}
+	return "; version " + text(r.ServingVersion) + " is served now"
+}
+
+// unchanged needs serving_version, because a stack that is too old to give it
+// gives no moved either.
+func unchanged(r contract.Result) bool {
+	stays := r.State == contract.Live || r.State == contract.Planned
+	return stays && !r.Moved && !r.Repeat && r.ServingVersion != nil && text(r.Version) == text(r.ServingVersion)
+}
+
+func headline(r contract.Result) string {
+	version := "version " + text(r.Version)
+	if r.Version == nil {
+		version = "a new version"
+	}
+	switch {
+	case r.State == contract.Planned && r.Channel == nil:
+		return "dry run: would publish " + version
+	case r.State == contract.Planned && unchanged(r):
+		return "dry run: unchanged, would serve " + version
+	case r.State == contract.Planned:
+		return "dry run: would serve " + version
+	case r.Version == nil:
+		return words(r.State)
+	case r.Repeat && !r.State.Pending():
+		return "a repeat of an earlier request, whose " + version + " ended " + words(r.State)
+	case unchanged(r):
+		return "unchanged, " + version + " is live"
+	}
+	return version + " is " + words(r.State)
+}
+
+func endedBadly(r contract.Result) error {
+	return contract.Errorf(contract.ReleaseFailed, "%s: the release ended %s%s",
+		place(r.Target, r.Channel), because(r.State, r.Reason), servedNow(r))
+}
+
+// adviseHold warns that a fix made by hand lasts only until the next release.
+func (a *app) adviseHold(ctx context.Context, req contract.Request, r contract.Result) {
+	byHand := req.Action == contract.Rollback || req.Urgent
+	switch {
+	case req.DryRun || r.Repeat:
+	case req.Hold:
+		a.err.line("The channel is held. To let releases through again:")
+		a.err.line("  %s", commandFor("unhold", req))
+	case byHand && r.State == contract.Live:
+		if c, err := a.client.Channel(ctx, req.Target, req.Channel); err == nil && c.Hold != nil {
+			return
+		}
+		a.err.line("The next publish or upload to this channel will undo this. To prevent that:")
+		a.err.line("  %s", commandFor("hold", req, "-m REASON"))
+	}
+}
+
+func place(target string, channel *string) string {
+	return strings.TrimSpace(target + " " + text(channel))
+}
+
+func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+func because(state contract.State, reason *string) string {
+	if text(reason) == "" {
+		return words(state)
+	}
+	return words(state) + ": " + *reason
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"imprint/internal/edit"
+	"imprint/internal/kind"
+	"imprint/shared/contract"
+)
+
+func (a *app) set() *cobra.Command {
+	r := newRequest(contract.Publish)
+	r.Urgent = true
+	cmd := &cobra.Command{
+		Use:   "set TARGET CHANNEL PATH=VALUE... [--hold]",
+		Short: "Change a flag, a key or a weight in what a channel serves, at once",
+		Long: `Change values in the configuration or the traffic policy that a channel serves,
+and release the result at once, even while an alarm fires. Nothing happens if
+someone has moved the channel meanwhile. Paths are as imprint diff prints them.`,
+		Example: `  imprint set appconfig/shop/flags prod values.checkout.enabled=false --hold
+  imprint set traffic-policy/edge www.example.com Rules.split.Items.green.Weight=0`,
+		Args:              takes(3, math.MaxInt),
+		ValidArgsFunction: completeArgs(a.targets, a.channels),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			if err := r.locate(args[:2]); err != nil {
+				return err
+			}
+			if err := a.attachEdited(ctx, r, args[2:]); err != nil {
+				return err
+			}
+			return a.move(ctx, r)
+		}),
+	}
+	r.moveFlags(cmd)
+	return cmd
+}
+
+// attachEdited makes r a publish of what its channel serves, with the assignments
+// made, on condition that the channel stays where it is.
+func (a *app) attachEdited(ctx context.Context, r *request, assignments []string) error {
+	target, _ := contract.ParseTarget(r.Target)
+	if kind.Of(target.Kind).API {
+		return usagef("set changes configuration and traffic policies; for an API, roll back or publish")
+	}
+	var paths []string
+	for _, assignment := range assignments {
+		path, _, ok := strings.Cut(assignment, "=")
+		if !ok || path == "" {
+			return usagef("%q is not PATH=VALUE", assignment)
+		}
+		if slices.Contains(paths, path) {
+			return usagef("%s is given twice", path)
+		}
+		paths = append(paths, path)
+	}
+	served, err := a.readServed(ctx, r.Target, r.Channel, false)
+	if err != nil {
+		return err
+	}
+	doc := edit.Document{Kind: target.Kind, ContentType: served.ContentType, Data: served.data}
+	for _, assignment := range assignments {
+		path, value, _ := strings.Cut(assignment, "=")
+		var old string
+		if doc.Data, old, err = doc.Set(path, value); err != nil {
+			return err
+		}
+		a.err.line("%s was %s in version %d", path, old, served.Version)
+	}
+	if rollout := served.channel.Rollout; rollout != nil && rollout.Version != served.Version {
+		a.warn([]string{fmt.Sprintf("this replaces the pending release of version %d", rollout.Version)})
+	}
+	r.attach(literal(target.Kind, doc.Data, served.ContentType), served.ContentType)
+	r.IfVersion, r.IfRelease = cmp.Or(r.IfVersion, &served.Version), cmp.Or(r.IfRelease, text(served.channel.ReleaseID))
+	// The values may be secrets, so only the paths go into the history.
+	r.Description = cmp.Or(r.Description, fmt.Sprintf("set %.1000s", strings.Join(paths, ", ")))
+	return nil
+}

@@ -1,0 +1,244 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"imprint/shared/contract"
+)
+
+// Progress describes a pending release.
+type Progress struct {
+	State   contract.State
+	Version *int64
+	Rollout *contract.Rollout
+	// WaitingFor is what holds the release up, or keeps it from being seen.
+	WaitingFor string
+}
+
+// Watch says how to follow a release. Every field may be left out.
+type Watch struct {
+	// Show is called with each sight of the release, changed or not.
+	Show func(Progress)
+	// Check answers each wait for promote. The request must be Confirmable.
+	Check *Check
+	// Patient goes on following while the release waits for a person.
+	Patient bool
+}
+
+// Follow returns the final outcome of a request that was answered with first or,
+// if it stops earlier, the last one known. A release that ends badly is no error
+// unless its check failed. Stopping never affects the release.
+//
+// A req with no RequestID only names the target and the channel, and is not sent.
+func (c *Client) Follow(ctx context.Context, req contract.Request, first Outcome, w Watch) (Outcome, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if w.Show == nil {
+		w.Show = func(Progress) {}
+	}
+	f := &follower{Watch: w, client: c, req: req, last: first, repeatable: req.RequestID != ""}
+	if err := f.run(ctx); err != nil {
+		return f.last, err
+	}
+	return f.last, f.concludeCheck(ctx)
+}
+
+// follower watches one accepted request until it is final.
+//
+// Reading status advances nothing, and the schedule comes only once a minute.
+// So while no timer holds the release, the follower also repeats the request
+// with wait, which joins the release and drives it. It does not do so through
+// a timed step, where it would only keep a function running.
+type follower struct {
+	Watch
+	client     *Client
+	req        contract.Request
+	repeatable bool
+	last       Outcome
+	// joined carries the answer of the repeat in flight, and is nil without one.
+	joined chan reply
+	// checked is the last wait that Check answered, and checkErr is its failure.
+	checked  *pause
+	checkErr error
+}
+
+type reply struct {
+	Outcome
+	err error
+}
+
+// outageLimit is how long the functions go on with a release while AWS fails.
+const outageLimit = time.Hour
+
+func (f *follower) run(ctx context.Context) error {
+	start, lastSeen := time.Now(), time.Now()
+	for f.following() {
+		switch err := f.look(ctx); {
+		case err == nil:
+			lastSeen = time.Now()
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case !contract.TypeOf(err).Retryable() || time.Since(lastSeen) > outageLimit:
+			return err
+		default:
+			f.Show(Progress{State: f.last.State, Version: f.last.Version, WaitingFor: "AWS to answer"})
+		}
+		if !f.following() {
+			break
+		}
+		if err := f.rest(ctx, pollInterval(start)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *follower) following() bool { return f.last.State.Pending() && f.last.Awaits == "" }
+
+// pollInterval lets short moves be seen at once, and long ones cost few calls.
+func pollInterval(start time.Time) time.Duration {
+	return min(max(time.Since(start)/10, 250*time.Millisecond), 5*time.Second)
+}
+
+// look reads how far the release has come.
+func (f *follower) look(ctx context.Context) error {
+	if f.last.ReleaseID == nil {
+		return f.pending(ctx, contract.ChannelStatus{State: f.last.State})
+	}
+	channel, err := f.client.Channel(ctx, f.req.Target, f.req.Channel)
+	if err != nil && contract.TypeOf(err) != contract.NotFound {
+		return err
+	}
+	switch id := *f.last.ReleaseID; {
+	case channel.Approval != nil && channel.Approval.ReleaseID == id:
+		return f.pending(ctx, contract.ChannelStatus{State: contract.AwaitingApproval})
+	case channel.ReleaseID != nil && *channel.ReleaseID == id && channel.State.Pending():
+		return f.pending(ctx, channel)
+	}
+	// The release has ended, or waits behind another.
+	release, err := f.fromHistory(ctx)
+	switch {
+	case err != nil:
+		return err
+	case release == nil:
+		return f.pending(ctx, contract.ChannelStatus{State: f.last.State})
+	case release.State.Pending():
+		return f.pending(ctx, contract.ChannelStatus{State: release.State})
+	}
+	return f.finish(ctx, *release, channel.Version)
+}
+
+func (f *follower) pending(ctx context.Context, seen contract.ChannelStatus) error {
+	progress := Progress{State: seen.State, Version: f.last.Version, Rollout: seen.Rollout}
+	if seen.WaitingFor != nil {
+		progress.WaitingFor = *seen.WaitingFor
+	}
+	f.Show(progress)
+	// A promote that is still queued has yet to end the wait that status shows.
+	answered := f.req.Action == contract.Abort || f.req.Action == contract.Promote && f.last.State == contract.Queued
+	awaitsPromote := seen.Rollout != nil && seen.Rollout.AwaitsPromote
+	if awaitsPromote && answered {
+		f.join(ctx)
+		return nil
+	}
+	f.last.State = seen.State
+	if seen.Version != nil && f.last.ServingVersion != nil {
+		f.last.ServingVersion = seen.Version
+	}
+	if err := f.last.rewrite(); err != nil {
+		return err
+	}
+	timed := seen.Rollout != nil && seen.Rollout.Until != nil
+	held := seen.State == contract.Queued && seen.Hold != nil
+	switch {
+	case seen.State == contract.AwaitingApproval:
+		f.await(contract.Approve)
+	case awaitsPromote && f.Check != nil:
+		return f.answerWithCheck(ctx, pause{seen.State, seen.Rollout.Percent})
+	case awaitsPromote:
+		f.await(contract.Promote)
+	case !timed && !held:
+		f.join(ctx)
+	}
+	return nil
+}
+
+func (f *follower) await(action contract.Action) {
+	if !f.Patient {
+		f.last.Awaits = action
+	}
+}
+
+// fromHistory returns the followed release, or nil if it is not a recent one.
+func (f *follower) fromHistory(ctx context.Context) (*contract.ReleaseInfo, error) {
+	var page contract.HistoryResult
+	req := contract.Request{Action: contract.History, Target: f.req.Target, Channel: f.req.Channel, Limit: 50}
+	if _, err := f.client.Do(ctx, req, &page); err != nil {
+		return nil, err
+	}
+	for _, release := range page.Releases {
+		if release.ReleaseID == *f.last.ReleaseID {
+			return &release, nil
+		}
+	}
+	return nil, nil
+}
+
+// finish asks for the function's own final result. For a release that failed
+// the function has only an error, so the history's account stands in.
+func (f *follower) finish(ctx context.Context, release contract.ReleaseInfo, serving *int64) error {
+	if f.repeatable {
+		if final, err := f.client.Send(ctx, f.req); err == nil && !final.State.Pending() {
+			return f.adopt(final)
+		}
+	}
+	f.last.State, f.last.Reason, f.last.ServingVersion = release.State, release.Reason, serving
+	return f.last.rewrite()
+}
+
+// adopt takes the answer to the follower's own repeat, which is not the caller's.
+func (f *follower) adopt(o Outcome) error {
+	o.Repeat = f.last.Repeat
+	f.last = o
+	return f.last.rewrite()
+}
+
+func (f *follower) join(ctx context.Context) {
+	if f.joined != nil || !f.repeatable {
+		return
+	}
+	joined, req := make(chan reply, 1), f.req
+	f.joined, req.Wait = joined, true
+	go func() {
+		o, err := f.client.Send(ctx, req)
+		joined <- reply{o, err}
+	}()
+}
+
+// rest waits for the next look, or for the joined request to be answered.
+func (f *follower) rest(ctx context.Context, interval time.Duration) error {
+	next := time.After(interval)
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-next:
+			return nil
+		case j := <-f.joined:
+			f.joined = nil
+			switch {
+			case j.err == nil:
+				if err := f.adopt(j.Outcome); err != nil || !j.State.Pending() {
+					return err
+				}
+			case contract.TypeOf(j.err).Retryable():
+			case f.last.ReleaseID == nil:
+				return j.err
+			default:
+				// The history says which end it was, or that there is none yet.
+				f.repeatable = contract.TypeOf(j.err) == contract.ReleaseFailed
+			}
+		}
+	}
+}

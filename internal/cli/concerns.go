@@ -26,27 +26,28 @@ func (p statusPage) printConcerns() {
 	if len(concerns) == 0 {
 		return
 	}
-	p.out.wrapped(p.width(), "", "", cell{"NEEDS ATTENTION", bold})
+	p.out.prose(bold, "NEEDS ATTENTION")
 	clipped := false
 	for _, c := range concerns {
-		line := c.where + ": " + c.what
-		if c.more != "" {
-			line += ": " + c.more
+		sentence := strings.TrimSuffix(c.where+": "+c.what+": "+c.more, ": ")
+		lines := wrap(sentence, p.width()-2)
+		if p.overview && len(lines) > 2 && c.more != "" {
+			lines, clipped = []string{lines[0], clip(lines[1]+" ...", p.width()-2)}, true
 		}
-		// Two lines, less what breaking between words costs.
-		if short := clip(line, 2*p.width()-24); p.overview && c.more != "" && short != line {
-			line, clipped = short, true
-		}
-		p.out.wrapped(p.width(), "- ", "  ", cell{line, c.colour})
+		p.out.indented("- ", "  ", c.colour, lines)
 	}
 	if clipped {
 		p.out.line("The full reasons are in imprint status TARGET, and in --json.")
 	}
 }
 
+// failures leaves out a refused request, which refusals lists.
 func (p statusPage) failures() (list []concern) {
 	for _, c := range p.Channels {
-		if c.State == contract.Failed || c.State == contract.RolledBack {
+		refused := slices.ContainsFunc(p.Refused, func(r contract.Refusal) bool {
+			return text(r.Target) == c.Target && r.Reason == text(c.Reason)
+		})
+		if c.State == contract.Failed && !refused || c.State == contract.RolledBack {
 			what := p.signed(words(c.State), c.Since, nil)
 			list = append(list, concern{red, place(c.Target, &c.Channel), what, text(c.Reason)})
 		}

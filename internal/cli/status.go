@@ -89,7 +89,7 @@ func (p statusPage) printChannels() {
 		if t.Pending > 0 {
 			heading += "; " + plural(t.Pending, "request") + " pending"
 		}
-		p.out.wrapped(p.width(), "", "  ", cell{text: heading})
+		p.out.indented("", "  ", nil, wrap(heading, p.width()-2))
 	}
 	g := grid{header: []string{"CHANNEL", "SERVES", "STATE", "ROLLBACK TO", "LAST CHANGE", "NOTE"}, notes: true}
 	for _, c := range p.Channels {

@@ -38,7 +38,7 @@ func TestStatusPutsWhatNeedsAttentionFirst(t *testing.T) {
 	statusPage{&printer{w: &out}, status, noon, true}.print()
 	want := `NEEDS ATTENTION
 - rest-api/orders: refused just now: InvalidDocument: and so on and so on and so
-  on and so on and so on and so on and so on and so on a...
+  on and so on and so on and so on and so on and so on and so on and so on an...
 - rest-api/orders prod: version 5 is rolling out, 10% of traffic, awaiting
   promote (4h ago by ci)
 - every prod: held (just now by pager): Checkout errors

@@ -85,7 +85,7 @@ func (p *printer) grid(g grid, width int) {
 	for i, row := range slices.Concat([][]cell{header}, g.rows) {
 		p.row(row[:columns], widths)
 		if i > 0 && columns < len(row) && row[columns].text != "" {
-			p.wrapped(width, "  ", "  ", row[columns])
+			p.indented("  ", "  ", nil, wrap(row[columns].text, width-2))
 		}
 	}
 }
@@ -154,15 +154,22 @@ func (p *printer) prose(colour pretty.Colors, format string, args ...any) {
 		p.write([]byte(p.paint(cell{text, colour}) + "\n"))
 		return
 	}
-	p.wrapped(p.width, "", "  ", cell{text, colour})
+	p.indented("", "  ", colour, wrap(text, p.width-2))
 }
 
-// wrapped prints text within a width, with one indent for its first line and
-// another for the rest.
-func (p *printer) wrapped(width int, first, rest string, c cell) {
-	indent := first
-	for line := range strings.SplitSeq(pretty.WrapSoft(printable(c.text), max(width-len(rest), leastColumn)), "\n") {
-		p.write([]byte(indent + p.paint(cell{strings.TrimRight(line, " "), c.colour}) + "\n"))
-		indent = rest
+// wrap breaks text between words, where it can.
+func wrap(text string, width int) []string {
+	lines := strings.Split(pretty.WrapSoft(printable(text), max(width, leastColumn)), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return lines
+}
+
+// indented prints lines with one indent for the first and another for the rest.
+func (p *printer) indented(first, rest string, colour pretty.Colors, lines []string) {
+	for _, line := range lines {
+		p.write([]byte(first + p.paint(cell{line, colour}) + "\n"))
+		first = rest
 	}
 }

@@ -54,6 +54,7 @@ func (a *app) sandbox() *cobra.Command {
 	var l launch
 	var samples bool
 	var account string
+	var revoked []string
 	options := sandbox.Options{Forward: map[string]string{}, Environment: map[string]string{}}
 	cmd := &cobra.Command{
 		Use:   "sandbox",
@@ -70,13 +71,21 @@ shell, and imprint, Terraform and any other AWS client there will use it.`,
 				return usagef("%v", err)
 			}
 			options.Prefix = a.stackPrefix()
-			return a.withSandbox(l, options, func(sb *sandbox.Sandbox) error { return a.serve(ctx, sb, samples) })
+			options.Roles = options.Roles || revoked != nil
+			return a.withSandbox(l, options, func(sb *sandbox.Sandbox) error {
+				if err := sb.Revoke(revoked...); err != nil {
+					return usagef("--revoke: %v", err)
+				}
+				return a.serve(ctx, sb, samples)
+			})
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:0", "the loopback `ADDRESS` to listen on")
 	flags.StringVar(&account, "account", sim.Account, "the `ID` of the account; --region chooses the region, by default "+sim.Region)
 	flags.BoolVar(&options.RateLimits, "rate-limits", false, "throttle as AWS does")
+	flags.BoolVar(&options.Roles, "roles", false, "deny the functions what the stack's roles would")
+	flags.StringSliceVar(&revoked, "revoke", nil, "as --roles, but without these IAM `ACTIONS`, comma-separated")
 	flags.BoolVar(&samples, "samples", false, "create an API, an application, a zone and an alarm to try things on")
 	allow := func(flag, variable, usage string) {
 		flags.Func(flag, usage+", comma-separated; as on a stack, none by default", func(list string) error {

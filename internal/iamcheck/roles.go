@@ -54,11 +54,7 @@ func (r *Roles) Policy(function string) iam.Policy { return r.policies[short(fun
 // Allows reports whether a function, named with or without the prefix, has a
 // permission. If so, the action counts as used.
 func (r *Roles) Allows(function string, p sim.Permission) bool {
-	context := map[string]string{"aws:RequestedRegion": sim.Region, "iam:PassedToService": "apigateway.amazonaws.com"}
-	if fields := strings.Split(p.Resource, ":"); len(fields) > 3 && fields[3] != "" {
-		context["aws:RequestedRegion"] = fields[3]
-	}
-	allowed := r.Policy(function).Allows(iam.Request{Action: p.Action, Resource: p.Resource, Context: context})
+	allowed := r.Policy(function).Allows(iam.Request{Action: p.Action, Resource: p.Resource, Context: p.Context()})
 	if allowed {
 		r.used.Store(short(function)+" "+p.Action, true)
 	}

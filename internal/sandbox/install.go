@@ -23,7 +23,8 @@ import (
 // last, because their test events start the functions.
 func (s *Sandbox) install() error {
 	for _, step := range []func() error{
-		s.installTable, s.installQueues, s.installTopic, s.installStrategy, s.installFunctions, s.installRules, s.installBuckets,
+		s.installTable, s.installQueues, s.installTopic, s.installStrategy, s.installRoles, s.installLogGroups,
+		s.installFunctions, s.installRules, s.installBuckets,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -130,7 +131,7 @@ func (s *Sandbox) registerFunction(f blueprint.Function) error {
 	if _, err := s.client("lambda").Do(http.MethodPost, functions, jsonHeader, wire.Marshal(map[string]any{
 		"FunctionName": f.Name, "Runtime": "provided.al2023", "Handler": "bootstrap", "Timeout": int(blueprint.Timeout.Seconds()),
 		"Role": "arn:aws:iam::" + sim.Account + ":role/" + f.Name, "Code": map[string][]byte{"ZipFile": []byte("sandbox")},
-		"Environment": map[string]any{"Variables": s.Stack.Environment},
+		"MemorySize": f.MemoryMB, "Environment": map[string]any{"Variables": s.Stack.Environment},
 	})); err != nil {
 		return err
 	}

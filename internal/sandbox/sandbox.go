@@ -51,6 +51,8 @@ type Options struct {
 	Timeout time.Duration
 	// RateLimits makes the services throttle as AWS does.
 	RateLimits bool
+	// Roles denies the functions what the stack's roles would, and keeps their output in their log groups.
+	Roles bool
 	// Concurrency, if set, is the account's quota of concurrent invocations.
 	Concurrency int
 	// MemoryMB, if set, is the stack setting of that name. On Linux, a function
@@ -85,6 +87,7 @@ type Sandbox struct {
 	alarms   *cloudwatch.Service
 	sqs      *hosted.SQS
 	pollers  *queue.Pollers
+	roles    roles
 
 	apis         *apigateway.Service
 	certificates *acm.Service
@@ -115,6 +118,9 @@ func Start(options Options) (*Sandbox, error) {
 	s := &Sandbox{
 		URL: "http://" + listener.Addr().String(), Stack: options.describe(), options: options,
 		logs: &lockedWriter{to: cmp.Or(options.Logs, io.Discard)}, moving: make(chan struct{}, 1),
+	}
+	if options.Roles {
+		s.logs = io.MultiWriter(s.logs, logGroups{s})
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.connect(backends)

@@ -71,7 +71,9 @@ func (s *Sandbox) connect(backends map[string]hosted.Backend) {
 		"wafv2":      waf.New(s.apis),
 	}
 	s.pollers = queue.New(queue.Config{Clock: &s.clock, SQS: s.client("sqs"), URL: s.sqs.URL, Invoke: s.lambda.Invoke, Logs: s.logs})
-	s.gateway = gateway.New(gateway.Config{Now: s.Now, Services: s.services, Kill: s.lambda.Kill, RateLimits: s.options.RateLimits})
+	s.gateway = gateway.New(gateway.Config{
+		Now: s.Now, Services: s.services, Kill: s.lambda.Kill, Denial: s.denial, RateLimits: s.options.RateLimits,
+	})
 }
 
 func (s *Sandbox) client(service string) wire.Client {

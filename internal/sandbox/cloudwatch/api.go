@@ -117,6 +117,11 @@ func (s *Service) Describe(r *http.Request, body []byte) sim.Call {
 // Throttle implements sim.Service.
 func (s *Service) Throttle(w http.ResponseWriter, r *http.Request) { failures(r).Throttle(w, r) }
 
+// Deny implements sim.Denier.
+func (s *Service) Deny(w http.ResponseWriter, r *http.Request, message string) {
+	failures(r).Deny(w, r, message)
+}
+
 // Fail implements sim.Service.
 func (s *Service) Fail(w http.ResponseWriter, r *http.Request) { failures(r).Fail(w, r) }
 

@@ -42,7 +42,9 @@ type Config struct {
 	// Services are keyed by signing name.
 	Services map[string]sim.Service
 	// Kill ends the process that holds an access key, if there is one.
-	Kill       func(accessKey string)
+	Kill func(accessKey string)
+	// Denial returns IAM's refusal of a call, or "".
+	Denial     func(Call) string
 	RateLimits bool
 }
 
@@ -113,7 +115,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		verdict = g.intercept(Request{Call: call, Process: accessKey, Method: r.Method, URL: r.URL.RequestURI(), Header: r.Header, Body: body})
 	}
 	var reply *wire.Reply
-	if g.choose(&call, verdict, about.Limits) {
+	if denial := g.config.Denial(call); denial != "" {
+		reply = deny(service, denial, r, body)
+	} else if g.choose(&call, verdict, about.Limits) {
 		reply = g.serve(service, &call, r, body)
 	} else {
 		reply = wire.Record(http.HandlerFunc(service.Throttle), r, body)
@@ -136,6 +140,15 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply.Header.Set("X-Amzn-Requestid", wire.UUID())
 	}
 	reply.Send(w)
+}
+
+// deny answers as IAM makes a service answer, in JSON unless the service has a form of its own.
+func deny(service sim.Service, message string, r *http.Request, body []byte) *wire.Reply {
+	denier, ok := service.(sim.Denier)
+	if !ok {
+		denier = wire.Failures{Protocol: wire.JSONError}
+	}
+	return wire.Record(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { denier.Deny(w, r, message) }), r, body)
 }
 
 // choose settles the call's fault, and reports whether the rate limits admit it.

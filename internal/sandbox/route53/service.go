@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"imprint/internal/sandbox/sim"
+	"imprint/internal/sandbox/wire"
 )
 
 const (
@@ -158,4 +159,9 @@ func require(ok bool, member, rule string) error {
 		return nil
 	}
 	return invalid("1 validation error detected: Value at '%s' failed to satisfy constraint: Member must %s", member, rule)
+}
+
+// Deny implements sim.Denier.
+func (s *Service) Deny(w http.ResponseWriter, r *http.Request, message string) {
+	wire.Failures{Protocol: wire.QueryError}.Deny(w, r, message)
 }

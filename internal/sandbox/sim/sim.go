@@ -6,6 +6,7 @@ package sim
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -53,6 +54,11 @@ type Contender interface {
 	Conflict(w http.ResponseWriter, r *http.Request)
 }
 
+// Denier is a Service with its own form for IAM's refusal.
+type Denier interface {
+	Deny(w http.ResponseWriter, r *http.Request, message string)
+}
+
 // Ticker is a Service that acts on its own. Tick is called at every step of
 // the clock and after every change of an alarm's state.
 type Ticker interface{ Tick() }
@@ -73,6 +79,15 @@ type Call struct {
 type Permission struct {
 	Action   string `json:"action"`
 	Resource string `json:"resource"`
+}
+
+// Context returns the condition keys that IAM would have for the permission.
+func (p Permission) Context() map[string]string {
+	region := Region
+	if fields := strings.Split(p.Resource, ":"); len(fields) > 3 && fields[3] != "" {
+		region = fields[3]
+	}
+	return map[string]string{"aws:RequestedRegion": region, "iam:PassedToService": "apigateway.amazonaws.com"}
 }
 
 // Limit is a token bucket, shared by all calls of a service that name it.

@@ -80,6 +80,11 @@ func (f Failures) Fail(w http.ResponseWriter, _ *http.Request) {
 	f.Protocol(w, &Error{http.StatusInternalServerError, f.FailCode, "Internal server error"})
 }
 
+// Deny implements sim.Denier.
+func (f Failures) Deny(w http.ResponseWriter, _ *http.Request, message string) {
+	f.Protocol(w, &Error{http.StatusForbidden, "AccessDenied", message})
+}
+
 // JSON writes a JSON reply, keeping a content type that is already set.
 func JSON(w http.ResponseWriter, status int, value any) {
 	if w.Header().Get("Content-Type") == "" {

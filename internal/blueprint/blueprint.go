@@ -75,8 +75,13 @@ type Stack struct {
 	Environment map[string]string
 }
 
-// StrategyVariable gives the functions the id of InstantStrategy.
-const StrategyVariable = "IMPRINT_INSTANT_STRATEGY"
+// Variables of the Environment. StrategyVariable gives the id of InstantStrategy.
+const (
+	StrategyVariable      = "IMPRINT_INSTANT_STRATEGY"
+	UploadBucketVariable  = "IMPRINT_UPLOAD_BUCKET"
+	ArchiveBucketVariable = "IMPRINT_ARCHIVE_BUCKET"
+	EventBusVariable      = "IMPRINT_EVENT_BUS"
+)
 
 // Store is the table or a versioned bucket.
 type Store struct{ Name, ARN string }
@@ -136,12 +141,12 @@ func Describe(place Place, values settings.Values) Stack {
 		s.Functions = append(s.Functions, f)
 	}
 	s.Environment = map[string]string{
-		"IMPRINT_PREFIX":         s.Prefix,
-		"IMPRINT_ACCOUNT":        s.Account,
-		"IMPRINT_TABLE":          s.Table.Name,
-		"IMPRINT_UPLOAD_BUCKET":  s.UploadBucket.Name,
-		"IMPRINT_ARCHIVE_BUCKET": s.ArchiveBucket.Name,
-		"IMPRINT_EVENT_BUS":      s.EventBus,
+		"IMPRINT_PREFIX":      s.Prefix,
+		"IMPRINT_ACCOUNT":     s.Account,
+		"IMPRINT_TABLE":       s.Table.Name,
+		UploadBucketVariable:  s.UploadBucket.Name,
+		ArchiveBucketVariable: s.ArchiveBucket.Name,
+		EventBusVariable:      s.EventBus,
 	}
 	for _, setting := range settings.All {
 		if setting.Variable != "" {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
@@ -34,6 +35,9 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	c.alias = o.Alias
 	return c, nil
 }
+
+// Config returns the AWS configuration that the client uses.
+func (c *Client) Config() aws.Config { return c.cfg }
 
 // Region returns the region of the stack.
 func (c *Client) Region() string { return c.cfg.Region }

@@ -81,6 +81,7 @@ and with --exit-code, 3 not settled.`,
 	}
 	group("Release:", a.publish(), a.release(), a.rollback(), a.promote(), a.abort(), a.set(), a.wait())
 	group("Guard:", a.hold(), a.unhold(), a.approve(), a.reject())
+	group("Project:", a.initProject(), a.plan(), a.apply(), a.undo())
 	group("Inspect:", a.status(), a.history(), a.show(), a.diff())
 	group("Manage:", a.configure(), a.prune(), a.retire(), a.domain(), a.selftest())
 	group("Without AWS:", a.validate(), a.demo(), a.sandbox())

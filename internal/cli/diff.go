@@ -152,22 +152,29 @@ func (a *app) printChanges(changes []contract.Change) {
 		a.out.line("No changes.")
 		return
 	}
-	signs := map[string]cell{"added": {"+", green}, "removed": {"-", red}, "changed": {"~", yellow}}
 	breaking := 0
 	for _, c := range changes {
-		line := cmp.Or(signs[c.Type].text, "~") + " " + cmp.Or(c.Path, "the document")
-		if c.Detail != "" {
-			line += ": " + c.Detail
-		}
 		if c.Breaking {
-			line += "  [BREAKING]"
 			breaking++
 		}
-		a.out.prose(signs[c.Type].colour, "%s", line)
+		a.out.prose(signs[c.Type].colour, "%s", changeLine(c))
 	}
 	if breaking > 0 {
 		a.out.line("%s, %d breaking.", plural(len(changes), "change"), breaking)
 	} else {
 		a.out.line("%s.", plural(len(changes), "change"))
 	}
+}
+
+var signs = map[string]cell{"added": {"+", green}, "removed": {"-", red}, "changed": {"~", yellow}}
+
+func changeLine(c contract.Change) string {
+	line := cmp.Or(signs[c.Type].text, "~") + " " + cmp.Or(c.Path, "the document")
+	if c.Detail != "" {
+		line += ": " + c.Detail
+	}
+	if c.Breaking {
+		line += "  [BREAKING]"
+	}
+	return line
 }

@@ -32,11 +32,13 @@ func (a *app) validate() *cobra.Command {
 	}
 	r := newRequest(contract.Publish)
 	cmd := &cobra.Command{
-		Use:   "validate KIND FILE",
-		Short: "Check a document as publish would",
+		Use:   "validate [KIND FILE]",
+		Short: "Check a document as publish would, or the whole project",
 		Long: "Check a document, and print each problem as file:line:column. FILE may be -.\n" +
-			"KIND is one of " + strings.Join(kinds, ", ") + ".",
-		Example: `  imprint validate rest-api orders.yaml
+			"KIND is one of " + strings.Join(kinds, ", ") + ".\n" +
+			"With no arguments, check the project file and each of its documents in each environment.",
+		Example: `  imprint validate
+  imprint validate rest-api orders.yaml
   imprint validate feature-flags flags.json --var limit=5
   imprint validate config limits.yaml --schema limits.schema.json`,
 		Args:              takes(2, 2),
@@ -62,6 +64,7 @@ func (a *app) validate() *cobra.Command {
 	r.settings.flags(cmd, "import_base_path", "default_integration", "allow_warnings")
 	cmd.Flags().StringVar(&r.ContentType, "content-type", "", contentTypeHelp)
 	cmd.Flags().StringArrayVar(&schemas, "schema", nil, "a JSON Schema `FILE` that a config document must meet; repeatable")
+	a.orValidateProject(cmd, r.settings)
 	return cmd
 }
 

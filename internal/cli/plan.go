@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"imprint/internal/apply"
+	"imprint/shared/contract"
+)
+
+// projectPlan is what plan prints.
+type projectPlan struct {
+	Environment string `json:"environment"`
+	// Differs says that an apply would move a channel, and Stopped that it would
+	// be refused.
+	Differs  bool            `json:"differs"`
+	Stopped  bool            `json:"stopped"`
+	Releases []apply.Planned `json:"releases"`
+}
+
+func (a *app) plan() *cobra.Command {
+	var markdown, exitCode bool
+	cmd := &cobra.Command{
+		Use:   "plan ENV",
+		Short: "Show what apply would change, and what would stop or hold it",
+		Long: `Compare the project's documents with what an environment serves. Show each change
+by meaning, mark those that can break clients, and list every guard that would
+refuse a release or make it wait. It needs only the alias read.`,
+		Example: `  imprint plan prod
+  imprint plan prod --markdown > plan.md`,
+		Args: takes(1, 1),
+	}
+	w := a.workspace(cmd)
+	cmd.ValidArgsFunction = completeArgs(w.environments)
+	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 3 if there is a difference")
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if markdown && a.json {
+			return usagef("give only one of --json and --markdown")
+		}
+		steps, err := w.steps(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		p := newProjectPlan(args[0], apply.Plan(ctx, steps))
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case a.json:
+			err = a.out.value(p)
+		case markdown:
+			a.out.write([]byte(p.markdown()))
+		default:
+			a.out.write([]byte(p.text()))
+		}
+		if err = cmp.Or(err, p.err()); err == nil && exitCode && p.Differs {
+			return errUnsettled
+		}
+		return err
+	})
+	return cmd
+}
+
+func newProjectPlan(environment string, releases []apply.Planned) projectPlan {
+	return projectPlan{
+		Environment: environment, Releases: releases,
+		Differs: slices.ContainsFunc(releases, func(r apply.Planned) bool { return r.Differs }),
+		Stopped: slices.ContainsFunc(releases, func(r apply.Planned) bool { return r.Stopped() || r.Error != nil }),
+	}
+}
+
+// err is that of the first release that could not be planned.
+func (p projectPlan) err() error {
+	for _, r := range p.Releases {
+		if r.Error != nil {
+			return fmt.Errorf("%s: %w", r.Name(), r.Error)
+		}
+	}
+	return nil
+}
+
+func (p projectPlan) summary() string {
+	var moving, breaking, stopped, waiting, unplanned int
+	for _, r := range p.Releases {
+		switch {
+		case r.Error != nil:
+			unplanned++
+			continue
+		case r.Stopped():
+			stopped++
+		case len(r.Guards) > 0:
+			waiting++
+		}
+		if r.Differs {
+			moving++
+			breaking += len(slices.DeleteFunc(slices.Clone(r.Changes), func(c contract.Change) bool { return !c.Breaking }))
+		}
+	}
+	if !p.Differs {
+		return fmt.Sprintf("No changes in %s.", plural(len(p.Releases), "channel"))
+	}
+	parts := []string{fmt.Sprintf("%d of %s to move", moving, plural(len(p.Releases), "channel"))}
+	note := func(count int, text string) {
+		if count > 0 {
+			parts = append(parts, text)
+		}
+	}
+	note(breaking, plural(breaking, "breaking change"))
+	note(waiting, fmt.Sprintf("%d would wait", waiting))
+	note(stopped, fmt.Sprintf("%d would be refused", stopped))
+	note(unplanned, fmt.Sprintf("%d could not be planned", unplanned))
+	if p.Stopped {
+		return strings.Join(parts, ", ") + ". Apply would change nothing."
+	}
+	return strings.Join(parts, ", ") + "."
+}
+
+func plannedMove(r apply.Planned) string {
+	to := "version " + text(r.Version)
+	if r.Version == nil {
+		to = "a new version"
+	}
+	switch {
+	case r.Error != nil:
+		return "could not be planned"
+	case !r.Differs:
+		return "unchanged, " + to
+	case r.PreviousVersion == nil:
+		return "first release, of " + to + ", which cannot be undone"
+	}
+	return "version " + text(r.PreviousVersion) + " to " + to
+}
+
+// plannedLines lists what stands in a release's way, and then what it changes,
+// breaking changes first. Each line is printable.
+func plannedLines(r apply.Planned) (lines []string) {
+	add := func(line string) { lines = append(lines, printable(line)) }
+	if r.Error != nil {
+		add("! " + string(r.Error.Type) + ": " + r.Error.Message)
+	}
+	for _, guard := range r.Guards {
+		if guard.Waits {
+			add("! waits: " + guard.Message)
+		} else {
+			add("! refused: " + guard.Message)
+		}
+	}
+	if !r.Differs {
+		return lines
+	}
+	for _, warning := range r.Warnings {
+		add("! warning: " + warning)
+	}
+	for _, breaking := range []bool{true, false} {
+		for _, c := range r.Changes {
+			if c.Breaking == breaking {
+				add(changeLine(c))
+			}
+		}
+	}
+	return lines
+}
+
+func (p projectPlan) text() string {
+	var b strings.Builder
+	for _, r := range p.Releases {
+		fmt.Fprintf(&b, "%s: %s\n", r.Name(), plannedMove(r))
+		for _, line := range plannedLines(r) {
+			fmt.Fprintf(&b, "    %s\n", line)
+		}
+	}
+	return b.String() + p.summary() + "\n"
+}
+
+// markdownBudget lets two plans share a GitHub comment, which takes 65,536 characters.
+const markdownBudget = 24_000
+
+// markdown puts all text from documents and from other people inside fences that
+// it cannot close. Names have no character that could end a code span.
+func (p projectPlan) markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "### Plan for `%s`\n\n%s\n\n", p.Environment, p.summary())
+	shown := slices.DeleteFunc(slices.Clone(p.Releases), func(r apply.Planned) bool { return !r.Differs })
+	for _, r := range shown {
+		fmt.Fprintf(&b, "`%s`: %s\n\n", r.Name(), plannedMove(r))
+		lines, block := plannedLines(r), ""
+		for i, line := range lines {
+			if len(block) > markdownBudget/len(shown) {
+				block += fmt.Sprintf("  and %d more: see imprint plan %s\n", len(lines)-i, p.Environment)
+				break
+			}
+			block += fmt.Sprintf("%.500s\n", line)
+		}
+		fence := "```"
+		for strings.Contains(block, fence) {
+			fence += "`"
+		}
+		if block != "" {
+			fmt.Fprintf(&b, "%sdiff\n%s%s\n\n", fence, block, fence)
+		}
+	}
+	return b.String()
+}

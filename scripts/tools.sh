@@ -5,7 +5,7 @@
 # in plugins/. Prints that bin folder, to be appended to PATH.
 set -eu
 
-known="terraform opentofu terraform-provider-aws moto cfn-lint golangci-lint nodejs aws-cdk boto3"
+known="terraform opentofu terraform-provider-aws moto cfn-lint golangci-lint nodejs aws-cdk boto3 actionlint"
 tools=${IMPRINT_TOOLS:-$(dirname "$0")/../.tools}
 
 die() {
@@ -99,6 +99,7 @@ for tool; do
 	moto) program moto_server moto=5.1.22 flask flask-cors ;;
 	cfn-lint) cfn_lint ;;
 	golangci-lint) program golangci-lint golangci-lint=2.12.2 ;;
+	actionlint) program actionlint actionlint=1.7.12 ;;
 	nodejs) nodejs ;;
 	aws-cdk) aws_cdk ;;
 	boto3) boto3 ;;

@@ -1,0 +1,91 @@
+# Plans on a pull request. On a merge, applies to staging and then to production.
+#
+# It needs these variables of the repository:
+#   AWS_REGION    the stack's region
+#   IMPRINT_URL   where you keep the linux-amd64 archive of `make dist`
+#   READER_ROLE   a role with the policy reader.json, which pull requests may assume
+#   RELEASE_ROLE  a role with releaser.json; set it in the environments staging and prod
+name: Release
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  id-token: write
+
+# An apply that is cancelled stays half done until the job is run again.
+concurrency:
+  group: release-${{ github.ref }}
+  cancel-in-progress: false
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  AWS_REGION: ${{ vars.AWS_REGION }}
+  IMPRINT_URL: ${{ vars.IMPRINT_URL }}
+  IMPRINT_ALIAS: release
+
+jobs:
+  plan:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+      - &install
+        name: Install Imprint
+        run: |
+          curl --fail --silent --show-error --location "$IMPRINT_URL" |
+            tar -xzf - -C "$RUNNER_TEMP" --strip-components 1
+          echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
+      - name: Validate
+        run: imprint validate
+      - uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.READER_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      - name: Plan
+        run: |
+          status=0
+          imprint plan staging --markdown > plan.md || status=$?
+          imprint plan prod --markdown >> plan.md || status=$?
+          gh pr comment "$PULL_REQUEST" --body-file plan.md --edit-last --create-if-none
+          exit "$status"
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PULL_REQUEST: ${{ github.event.pull_request.number }}
+
+  staging:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    environment: staging
+    steps:
+      - uses: actions/checkout@v5
+      - *install
+      - &sign-in
+        uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.RELEASE_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      # With --exit-code, a release that still awaits approval keeps production back.
+      - name: Apply
+        run: imprint apply staging --exit-code
+
+  prod:
+    needs: staging
+    runs-on: ubuntu-latest
+    environment: prod
+    steps:
+      - uses: actions/checkout@v5
+      - *install
+      - *sign-in
+      - name: Apply
+        run: imprint apply prod --exit-code

@@ -17,7 +17,7 @@ func (a *app) completion() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "completion bash|zsh|fish|powershell",
 		Short: "Print a shell's completion script",
-		Long:  "Print a script that completes commands, flags, and the targets and channels that are managed.",
+		Long:  "Print a script that completes commands, flags, targets and channels.",
 		Example: `  source <(imprint completion bash)
   imprint completion fish > ~/.config/fish/completions/imprint.fish`,
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},

@@ -17,8 +17,8 @@ func (a *app) configure() *cobra.Command {
 	r := newRequest(contract.Configure)
 	var unset []string
 	cmd := &cobra.Command{
-		Use:   "configure TARGET [--channel CHANNEL] [KEY=VALUE...] [--unset KEY]",
-		Short: "Store settings for a target or a channel, and print the effective ones",
+		Use:   "configure TARGET [--channel CHANNEL] [KEY=VALUE...]",
+		Short: "Store and print the settings of a target or a channel",
 		Long: `Store settings that every later request uses, uploads included. With no change,
 only print the effective settings.
 
@@ -27,13 +27,13 @@ only print the effective settings.
   keep, keep_days, ttl, bake_minutes, confirm_minutes     a whole number
   hosted_zone_id, strategy, import_base_path              text
   require_live_in                                         a channel's name
-  default_integration                                     a function's ARN or URL
+  default_integration                                     an ARN or a URL
   alarms                                                  name,name or JSON
   canary                                                  10:5,50 or JSON
   variables                                               JSON, or --var
 
 The variables given replace all those stored for the target, or for the channel.`,
-		Example: `  imprint configure rest-api/orders --channel prod canary=10:5,50:5 alarms=orders-errors
+		Example: `  imprint configure rest-api/orders --channel prod canary=10:5,50:5
   imprint configure appconfig/shop/flags keep=20 --unset keep_days`,
 		Args: takes(1, math.MaxInt),
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -91,15 +91,32 @@ func (a *app) printSettings(result printedSettings) {
 		if !target.Kind.HasSetting(key) {
 			continue
 		}
-		var value string
-		if raw := result.Settings[key]; json.Unmarshal(raw, &value) != nil {
-			value = string(raw)
-		}
-		row := cells(key, value, string(result.Sources[key]))
+		row := cells(key, spellSetting(result.Settings[key]), string(result.Sources[key]))
 		if layer := result.Sources[key]; layer == contract.TargetLayer || layer == contract.ChannelLayer {
 			row[1].colour = bold
 		}
 		g.rows = append(g.rows, row)
 	}
 	a.out.grid(g, a.out.width)
+}
+
+// spellSetting writes a value as configure takes it.
+func spellSetting(raw json.RawMessage) string {
+	var value string
+	var names []string
+	var steps []contract.CanaryStep
+	hasComma := func(name string) bool { return strings.Contains(name, ",") }
+	switch {
+	case json.Unmarshal(raw, &value) == nil:
+		return value
+	case json.Unmarshal(raw, &names) == nil && !slices.ContainsFunc(names, hasComma):
+		return strings.Join(names, ",")
+	case json.Unmarshal(raw, &steps) == nil:
+		var spelt []string
+		for _, step := range steps {
+			spelt = append(spelt, strings.TrimSuffix(text(&step.Percent)+":"+text(step.Minutes), ":"))
+		}
+		return strings.Join(spelt, ",")
+	}
+	return string(raw)
 }

@@ -27,11 +27,12 @@ func (a *app) domainAttach() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attach DOMAIN TARGET CHANNEL --certificate-arn ARN",
 		Short: "Map a domain to a stage, once its certificate is issued",
-		Long: `Create the custom domain, its mapping and, with --hosted-zone-id, its alias record.
-While the certificate is pending, this prints the DNS records that validate it,
-and the work finishes by itself.`,
-		Example: `  imprint domain attach api.example.com rest-api/orders prod --certificate-arn "$CERTIFICATE_ARN" --wait`,
-		Args:    takes(3, 3),
+		Long: `Create the custom domain, its mapping and, with --hosted-zone-id, its alias
+record. While the certificate is pending, this prints the DNS records that
+validate it, and the work finishes by itself.`,
+		Example: `  imprint domain attach api.example.com rest-api/orders prod \
+    --certificate-arn "$CERTIFICATE_ARN" --wait`,
+		Args: takes(3, 3),
 		ValidArgsFunction: completeArgs(nil, a.targets, func(cmd *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
 			return a.channels(cmd, args[1:], word)
 		}),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,7 @@ func (r *request) moveFlags(cmd *cobra.Command) {
 		r.noWait = value == "false"
 		return nil
 	})
-	flags.DurationVar(&r.timeout, "timeout", 0, "stop following after this long, such as 10m; the release goes on")
+	r.timeoutFlag(cmd, "stop following after a `TIME` such as 10m; the release goes on")
 	r.exitCodeFlag(cmd, "the release is still pending")
 	is := func(actions ...contract.Action) bool { return slices.Contains(actions, r.Action) }
 	if !is(contract.Abort, contract.Reject) {
@@ -54,6 +55,15 @@ func (r *request) releaseFlags(cmd *cobra.Command) {
 	flags.BoolVar(&r.TakeOver, "take-over", false, "move a record that another managed policy serves")
 	cmd.MarkFlagsMutuallyExclusive("check", "no-wait")
 	r.settings.flags(cmd, rolloutSettings...)
+}
+
+func (r *request) timeoutFlag(cmd *cobra.Command, help string) {
+	cmd.Flags().Func("timeout", help, func(value string) (err error) {
+		if r.timeout, err = time.ParseDuration(value); err != nil || r.timeout <= 0 {
+			return errors.New("expected a duration such as 90s or 10m")
+		}
+		return nil
+	})
 }
 
 func (r *request) untilFlag(cmd *cobra.Command) {

@@ -35,9 +35,6 @@ func (a *app) submit(ctx context.Context, r *request, req contract.Request) (cli
 	}
 	o, err = a.client.Follow(ctx, req, o, watch)
 	p.end()
-	if o.State.Pending() {
-		a.adviseOnPending(r, req, o)
-	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = r.timedOut(p.subject)
 	}
@@ -56,15 +53,15 @@ func (r *request) timedOut(subject string) error {
 func (a *app) adviseOnPending(r *request, req contract.Request, o client.Outcome) {
 	switch {
 	case o.Awaits == contract.Approve:
-		a.err.line("To start it:  %s", commandFor("approve", req))
-		a.err.line("To refuse it: %s", commandFor("reject", req))
+		a.err.line("Start it:   %s", commandFor("approve", req))
+		a.err.line("Refuse it:  %s", commandFor("reject", req))
 	case o.Awaits == contract.Promote && o.State == contract.Baking:
-		a.err.line("To keep it:      %s", commandFor("promote", req))
-		a.err.line("To take it off:  %s", commandFor("abort", req))
+		a.err.line("Keep it:      %s", commandFor("promote", req))
+		a.err.line("Take it off:  %s", commandFor("abort", req))
 	case o.Awaits == contract.Promote:
-		a.err.line("To take the next step:       %s", commandFor("promote", req, "--step"))
-		a.err.line("To give it all the traffic:  %s", commandFor("promote", req))
-		a.err.line("To take it off:              %s", commandFor("abort", req))
+		a.err.line("Next step:    %s", commandFor("promote", req, "--step"))
+		a.err.line("All traffic:  %s", commandFor("promote", req))
+		a.err.line("Take it off:  %s", commandFor("abort", req))
 	default:
 		a.err.line("No longer following; the rollout goes on. See it with:")
 		a.err.line("  imprint status %s", req.Target)

@@ -13,8 +13,8 @@ import (
 func (a *app) hold() *cobra.Command {
 	r := newRequest(contract.Hold)
 	cmd := a.holdCommand(r, &cobra.Command{
-		Use:   "hold [TARGET [CHANNEL]] [--channel NAME] [--until TIME] -m REASON",
-		Short: "Stop releases to a channel, a target, a channel's name or everything",
+		Use:   "hold [TARGET [CHANNEL]] [--until TIME] -m REASON",
+		Short: "Stop releases to a channel, a target or everything",
 		Long: `Stop releases until unhold, or until a time. Rollbacks, aborts and alarms still
 pass. With --channel and no target, the hold covers every channel of that name.
 With neither, it covers everything.`,

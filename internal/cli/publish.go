@@ -18,8 +18,8 @@ func (a *app) publish() *cobra.Command {
 FILE may be - for standard input, or be left out with --snapshot or --source.
 The files that an API document refers to with $ref are bundled with it.`,
 		Example: `  imprint publish rest-api/orders orders.yaml --to prod --create-channel
-  imprint publish rest-api/orders orders.yaml --to prod --canary 10:5,50:5 --alarms orders-errors
-  imprint publish appconfig/shop/flags flags.json --to prod --var limit=5 --dry-run`,
+  imprint publish rest-api/orders orders.yaml --to prod --check ./smoke.sh
+  imprint publish appconfig/shop/flags flags.json --to prod --dry-run`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if r.Snapshot || r.Source != "" {
 				if len(args) == 2 {

@@ -123,6 +123,9 @@ func (a *app) move(ctx context.Context, r *request) error {
 		return err
 	}
 	a.print(o.Answer, func() { a.printResult(o.Result) })
+	if o.State.Pending() && !r.noWait {
+		a.adviseOnPending(r, req, o)
+	}
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ func (a *app) retire() *cobra.Command {
 		Use:   "retire TARGET [CHANNEL]",
 		Short: "Stop managing a channel or a target",
 		Long: `Remove the parameters and settings of a channel or of a whole target. What is
-live stays live, unless --purge is given. On a terminal, --purge first shows what
-it would delete, and asks.`,
+live stays live, unless --purge is given. On a terminal, --purge first shows
+what it would delete, and asks.`,
 		Example: `  imprint retire rest-api/orders staging
   imprint retire appconfig/shop/flags --purge --dry-run`,
 		Args: takes(1, 2),

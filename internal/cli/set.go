@@ -20,12 +20,13 @@ func (a *app) set() *cobra.Command {
 	r.Urgent = true
 	cmd := &cobra.Command{
 		Use:   "set TARGET CHANNEL PATH=VALUE... [--hold]",
-		Short: "Change a flag, a key or a weight in what a channel serves, at once",
+		Short: "Change a flag, key or weight that a channel serves, at once",
 		Long: `Change values in the configuration or the traffic policy that a channel serves,
 and release the result at once, even while an alarm fires. Nothing happens if
 someone has moved the channel meanwhile. Paths are as imprint diff prints them.`,
 		Example: `  imprint set appconfig/shop/flags prod values.checkout.enabled=false --hold
-  imprint set traffic-policy/edge www.example.com Rules.split.Items.green.Weight=0`,
+  imprint set traffic-policy/edge www.example.com \
+    Rules.split.Items.green.Weight=0`,
 		Args:              takes(3, math.MaxInt),
 		ValidArgsFunction: completeArgs(a.targets, a.channels),
 		RunE: a.run(func(ctx context.Context, args []string) error {

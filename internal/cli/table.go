@@ -74,7 +74,8 @@ func (p *printer) grid(g grid, width int) {
 	p.paragraph()
 	widths := g.widths()
 	columns := len(widths)
-	if g.notes && width > 0 && span(widths) > width {
+	hasNote := func(row []cell) bool { return row[columns-1].text != "" }
+	if tooWide := width > 0 && span(widths) > width; g.notes && (tooWide || !slices.ContainsFunc(g.rows, hasNote)) {
 		columns--
 	}
 	widths = squeeze(widths[:columns], width)
@@ -149,12 +150,17 @@ func (p *printer) paragraph() {
 // prose prints a sentence, which on a terminal breaks between words.
 func (p *printer) prose(colour pretty.Colors, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	// A line break would spoil a command for pasting.
-	if p.width == 0 || strings.Contains(text, "imprint ") {
-		p.write([]byte(p.paint(cell{text, colour}) + "\n"))
+	if p.width == 0 {
+		p.line("%s", text)
 		return
 	}
-	p.indented("", "  ", colour, wrap(text, p.width-2))
+	// A line break would spoil a command for pasting, so one gets a line of its own.
+	sentence, command, _ := strings.Cut(text, ": imprint ")
+	if command == "" {
+		p.indented("", "  ", colour, wrap(text, p.width-2))
+		return
+	}
+	p.indented("", "  ", colour, append(wrap(sentence+":", p.width-2), "imprint "+command))
 }
 
 // wrap breaks text between words, where it can.

@@ -12,6 +12,7 @@ import (
 
 func (a *app) wait() *cobra.Command {
 	r := newRequest(contract.Status)
+	r.timeout = 10 * time.Minute
 	cmd := &cobra.Command{
 		Use:   "wait TARGET CHANNEL [--request-id ID] [--timeout 10m]",
 		Short: "Wait for the outcome of an upload or an event",
@@ -30,15 +31,12 @@ allows five seconds for a request to arrive and reports the channel's newest.`,
 		}),
 	}
 	cmd.Flags().StringVar(&r.OutcomeOf, "request-id", "", "wait for the request with this `ID`")
-	cmd.Flags().DurationVar(&r.timeout, "timeout", 10*time.Minute, "give up after this long")
+	r.timeoutFlag(cmd, "give up after this `TIME` (default 10m)")
 	r.exitCodeFlag(cmd, "the time runs out")
 	return cmd
 }
 
 func (a *app) awaitOutcome(ctx context.Context, r *request) error {
-	if r.timeout <= 0 {
-		return usagef("--timeout must be above zero")
-	}
 	req, err := a.prepare(ctx, r)
 	if err != nil {
 		return err

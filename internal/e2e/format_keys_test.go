@@ -182,7 +182,7 @@ func holdsObject(value any) bool {
 // before doing anything with them.
 func TestWorkOfFormat1IsSavedAgainWhole(t *testing.T) {
 	t.Parallel()
-	changing := []string{"state.lease_until", "job.tries", "job.since", "job.trouble"}
+	changing := []string{"state.lease_until", "state.parameters", "job.tries", "job.since", "job.trouble"}
 	values := func(item rig.Item) map[string][]any {
 		all := map[string][]any{}
 		walk(recordType(item), decoded(item.Data), func(path string, object map[string]any, key string) {

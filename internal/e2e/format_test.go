@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -37,12 +38,17 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 	for _, file := range files {
 		var old stored
 		equal(t, file, json.Unmarshal(must(os.ReadFile(file)), &old), nil)
+		var answered struct {
+			Histories map[contract.Kind]struct{ Releases any }
+		}
+		equal(t, file, json.Unmarshal(must(os.ReadFile(file)), &answered), nil)
 		sb := sandboxtest.Start(t)
 		old.Load(t, sb)
 		for kind, want := range old.Histories {
 			r := &rig.Rig{Sandbox: sb, T: t, Kind: kind, Target: want.Target}
 			got := r.History()
-			equal(t, "releases", got.Releases, want.Releases)
+			releases := answered.Histories[kind].Releases
+			equal(t, "releases", keysOf(releases, decoded(must(json.Marshal(got.Releases)))), releases)
 			for i := range want.Versions {
 				want.Versions[i].Pruned = true
 			}
@@ -84,4 +90,22 @@ func store(t *testing.T) stored {
 	now.Mappings = d.ask(d.attaching(domainAt("next"), domainWith(d.pending(domainName))), contract.WaitingForCertificate).Mappings
 	now.Stored = rig.Store(t, sb)
 	return now
+}
+
+// keysOf returns a decoded answer without the keys that an older one lacks.
+func keysOf(older, answer any) any {
+	switch older := older.(type) {
+	case []any:
+		list, _ := answer.([]any)
+		for i := range min(len(older), len(list)) {
+			list[i] = keysOf(older[i], list[i])
+		}
+	case map[string]any:
+		object, _ := answer.(map[string]any)
+		maps.DeleteFunc(object, func(key string, _ any) bool {
+			_, had := older[key]
+			return !had
+		})
+	}
+	return answer
 }

@@ -44,7 +44,7 @@ func TestTheMainStory(t *testing.T) {
 
 func TestAResultHasEveryFieldOfItsKind(t *testing.T) {
 	rig.EachKind(t, func(t *testing.T, r *rig.Rig) {
-		want := strings.Fields("channel created digest previous_version reason release_id source_digest state target version warnings " + map[contract.Kind]string{
+		want := strings.Fields("channel created digest moved previous_version reason release_id repeat serving_version source_digest state target version warnings " + map[contract.Kind]string{
 			contract.RestAPI: "deployment_id", contract.HTTPAPI: "deployment_id", contract.AppConfig: "configuration_version",
 			contract.TrafficPolicy: "traffic_policy_id traffic_policy_version",
 		}[r.Kind])

@@ -2,7 +2,10 @@
 // the stack, the sandbox and the command line all read it, so it imports none of them.
 package kind
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // The kinds' names, with which their targets, upload keys and parameters start.
 const (
@@ -28,7 +31,31 @@ type Kind struct {
 	API bool
 	// Freeform says that its documents may be other than JSON or YAML.
 	Freeform bool
+	Traits   Traits
 }
+
+// Traits are all that the engine knows of a kind, apart from its driver.
+type Traits struct {
+	// Noun is the word for a channel in messages: stage, environment, record.
+	Noun string
+	// CreateEvery is the account's least time between two new versions, or 0.
+	CreateEvery time.Duration
+	// SharedChannels says that several targets release to one channel, one at
+	// a time, and that a channel's id is unique under the target's first part.
+	// Imprint never creates or deletes such a channel, and a purge may delete
+	// the versions that it serves.
+	SharedChannels bool
+	// Unnumbered says that AWS does not number the versions, so Imprint does.
+	Unnumbered bool
+	// ReissuesIDs says that AWS gives a deleted version's id to a new one.
+	ReissuesIDs bool
+	// VersionLimit is the highest number that AWS ever gives, or 0.
+	VersionLimit int64
+	// IDParameter says that the target's own id is kept in a parameter.
+	IDParameter bool
+}
+
+var apiTraits = Traits{Noun: "stage", CreateEvery: 5 * time.Second, Unnumbered: true}
 
 var apiSettings = []string{"allow_warnings", "allow_breaking", "import_base_path", "default_integration"}
 
@@ -36,20 +63,22 @@ var apiSettings = []string{"allow_warnings", "allow_breaking", "import_base_path
 var All = []Kind{
 	{
 		Name: RestAPI, Function: "apigateway", Parts: []string{"api"}, Channel: restStage,
-		Document: "rest-api", Settings: append([]string{"canary"}, apiSettings...), API: true,
+		Document: "rest-api", Settings: append([]string{"canary"}, apiSettings...), API: true, Traits: apiTraits,
 	},
 	{
 		Name: HTTPAPI, Function: "apigateway", Parts: []string{"api"}, Channel: httpStage,
-		Document: "http-api", Settings: apiSettings, API: true,
+		Document: "http-api", Settings: apiSettings, API: true, Traits: apiTraits,
 	},
 	{
 		Name: AppConfig, Function: "appconfig", Parts: []string{"application", "profile"}, Channel: environment,
 		// Only AppConfig knows whether a profile holds flags, and "config" compares both sorts.
 		Document: "config", Settings: []string{"strategy"}, Freeform: true,
+		Traits: Traits{Noun: "environment", SharedChannels: true, ReissuesIDs: true},
 	},
 	{
 		Name: TrafficPolicy, Function: "trafficpolicy", Parts: []string{"policy"}, Channel: record,
 		Document: "traffic-policy", Settings: []string{"hosted_zone_id", "ttl"},
+		Traits: Traits{Noun: "record", VersionLimit: 1000, IDParameter: true},
 	},
 }
 

@@ -29,20 +29,20 @@ type mutant struct {
 
 var mutants = map[string]mutant{
 	"no look for the mark before creating again": {
-		"create.go", "return v.Mark == mark", "return false", "changed-by-invocation", contract.AppConfig, promises.Once,
+		"catalog/attempt.go", "return v.Mark == mark", "return false", "changed-by-invocation", contract.AppConfig, promises.Once,
 	},
 	"no repair of an unfinished import": {
-		"create.go", "if s.Attempt.Importing {", "if false {", "changed-by-invocation", contract.RestAPI, promises.Whole,
+		"catalog/attempt.go", "if attempt.Importing {", "if false {", "changed-by-invocation", contract.RestAPI, promises.Whole,
 	},
 	"no order of requests": {
-		"guards.go", "return j.MadeBy.Before(ch.Asked) &&", "return false &&", "overtaken-upload", contract.AppConfig, promises.Newest,
+		"model/channel.go", "return j.MadeBy.Before(c.Asked) &&", "return false &&", "overtaken-upload", contract.AppConfig, promises.Newest,
 	},
 }
 
 // build compiles the mutant's function from an overlay, which leaves the source as it is.
 func (m mutant) build(t *testing.T) sandboxtest.Option {
 	root, folder := tooltest.Root(t), t.TempDir()
-	path := filepath.Join(root, "shared", "internal", "engine", m.file)
+	path := filepath.Join(root, "shared", "internal", m.file)
 	source, err := os.ReadFile(path)
 	if err != nil || strings.Count(string(source), m.safeguard) != 1 {
 		t.Fatalf("%s does not have %q exactly once (%v): bring the mutant up to date", path, m.safeguard, err)
@@ -53,7 +53,7 @@ func (m mutant) build(t *testing.T) sandboxtest.Option {
 		}
 		return filepath.Join(folder, name)
 	}
-	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{path: write(m.file, strings.Replace(string(source), m.safeguard, m.without, 1))}})
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{path: write("mutant.go", strings.Replace(string(source), m.safeguard, m.without, 1))}})
 	if err != nil {
 		t.Fatal(err)
 	}

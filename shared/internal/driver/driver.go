@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/transient"
@@ -93,21 +94,7 @@ type Driver interface {
 }
 
 // Traits are the fixed facts about a kind that the engine acts on.
-type Traits struct {
-	// Noun is the word for a channel in messages: stage, environment, record.
-	Noun string
-	// CreateEvery is the account's least time between two calls of Create, or 0.
-	CreateEvery time.Duration
-	// SharedChannels says that several targets release to one channel, one at
-	// a time, and that Channel.ID is unique under the first of Target.IDs.
-	// Imprint never creates or deletes such a channel, and a purge may delete
-	// the versions that it serves.
-	SharedChannels bool
-	// ReissuesIDs says that AWS gives a deleted version's id to a new one.
-	ReissuesIDs bool
-	// VersionLimit is the highest number that AWS ever gives, or 0.
-	VersionLimit int64
-}
+type Traits = kind.Traits
 
 // Target is a resolved target. IDs and Names have one entry for each part.
 type Target struct {

@@ -2,84 +2,86 @@ package engine
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"maps"
 	"slices"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/driver"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/rollout"
 )
 
-// maxBarred bounds the versions that a channel remembers as taken off it.
-const maxBarred = 50
+// alarmCache is Alarms that reads each alarm once.
+type alarmCache struct {
+	source Alarms
+	asked  []string
+	firing map[string]bool
+}
+
+func (a *alarmCache) Firing(ctx context.Context, names []string) (map[string]bool, error) {
+	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(a.asked, name) })
+	if len(unread) == 0 {
+		return a.firing, nil
+	}
+	firing, err := a.source.Firing(ctx, unread)
+	if err == nil {
+		maps.Copy(firing, a.firing)
+		a.asked, a.firing = append(a.asked, unread...), firing
+	}
+	return a.firing, err
+}
+
+// Alarm passes an alarm's firing on to the releases that watch it.
+func (e *Engine) Alarm(ctx context.Context, d Delivery, alarm string) (targets []driver.Target, err error) {
+	inbox, err := e.Ledger.Inbox(ctx, "")
+	for _, j := range inbox {
+		if j.Watches(alarm) {
+			c := d.call(contract.Request{Action: contract.Abort, Target: j.Request.Target})
+			c.alarm, c.target, c.ID = alarm, &j.Target, d.ID+" "+j.TargetKey
+			err = errors.Join(err, e.newIntake(c).accept(ctx))
+		}
+		// A composite alarm, or one of AppConfig's own, may have followed suit.
+		if j.Rollout != nil {
+			targets = append(targets, j.Target)
+		}
+	}
+	return targets, err
+}
 
 // onAlarm acts on an alarm's event, which counts even if the alarm has cleared.
-func (s *session) onAlarm(ctx context.Context, j *ledger.Job) error {
-	for _, p := range s.jobs {
-		if watches(p, j.Alarm) && !j.MadeBy.Before(p.Accepted) {
-			if err := s.trip(ctx, p, fmt.Sprintf("alarm %q fired", j.Alarm)); err != nil {
-				return err
-			}
-			s.PutJob(p)
+func (s *session) onAlarm(ctx context.Context, j *model.Job) error {
+	for _, p := range s.state.Jobs {
+		if !p.Watches(j.Alarm) || j.MadeBy.Before(p.Accepted) {
+			continue
 		}
-	}
-	j.Done = true
-	return nil
-}
-
-func watches(j *ledger.Job, alarm string) bool {
-	return j.Rollout != nil && !j.Done && j.Rollout.Undo == nil && slices.Contains(j.Rollout.Settings.Alarms, alarm)
-}
-
-// trip turns a release back because of an alarm, and bars what that takes off
-// the channel: its own version, and one that it overtook in mid-bake.
-func (s *session) trip(ctx context.Context, j *ledger.Job, reason string) error {
-	ch := s.Channels[j.Channel.ID]
-	var taken []ledger.Ref
-	if j.Rollout.Started {
-		taken = append(taken, j.Version)
-	}
-	if !stable(ch).IsZero() && !ch.Live.IsZero() && ch.Live != stable(ch) {
-		taken = append(taken, ch.Live)
-	}
-	if taken == nil {
-		j.Rollout.Undo = &ledger.Undo{State: contract.Failed, Reason: reason + " before the release began"}
-		return nil
-	}
-	for _, ref := range taken {
-		if err := s.bar(ctx, ch, ref); err != nil {
+		next, c := *p.Rollout, s.state.Channels[p.Channel.ID]
+		if err := s.bar(ctx, c, rollout.Trip(&next, p.Version, c, rollout.Fired(j.Alarm))); err != nil {
 			return err
 		}
+		*p.Rollout = next
 	}
-	j.Rollout.Undo = &ledger.Undo{State: contract.RolledBack, Reason: reason}
+	j.Finish("")
 	return nil
 }
 
-func (s *session) bar(ctx context.Context, ch *ledger.Channel, ref ledger.Ref) error {
-	v, err := s.record(ctx, ref)
-	if err != nil {
-		return err
-	}
-	good, err := s.record(ctx, stable(ch))
-	if err != nil {
-		return err
-	}
-	bar := ledger.Bar{Ref: ref}
-	if v.Document.Digest != good.Document.Digest {
-		bar.Digest = v.Document.Digest
-	}
-	if !slices.Contains(ch.Barred, bar) {
-		ch.Barred = append(ch.Barred[max(0, len(ch.Barred)+1-maxBarred):], bar)
+// bar keeps versions off a channel, with their documents unless the channel goes
+// back to the same one.
+func (v *view) bar(ctx context.Context, c *model.Channel, refs []model.Ref) error {
+	for _, ref := range refs {
+		bad, err := v.catalog.Record(ctx, ref)
+		if err != nil {
+			return err
+		}
+		good, err := v.catalog.Record(ctx, c.Stable())
+		if err != nil {
+			return err
+		}
+		if bad.Document.Digest == good.Document.Digest {
+			c.Bar(model.Bar{Ref: ref})
+		} else {
+			c.Bar(model.Bar{Ref: ref, Digest: bad.Document.Digest})
+		}
 	}
 	return nil
-}
-
-// guardBarred refuses a version, or a new one of a document, that an alarm took
-// off the channel.
-func (s *session) guardBarred(j *ledger.Job, ch *ledger.Channel, ref ledger.Ref, digest string) error {
-	i := slices.IndexFunc(ch.Barred, func(b ledger.Bar) bool { return b.Covers(ref, digest) })
-	if i < 0 || j.Request.Force {
-		return nil
-	}
-	return contract.Errorf(contract.Conflict, "an alarm took %s of %s off %s %s: publish a fix, or set force to release its document again",
-		name(ch.Barred[i].Ref), j.Request.Target, s.traits.Noun, ch.Name)
 }

@@ -7,7 +7,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/deadline"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
 	"imprint/shared/internal/pace"
 )
 
@@ -21,40 +21,43 @@ const (
 	giveWayEvery = time.Second
 )
 
-// deleteVersions deletes a batch and reports whether that was all. A version
-// that AWS refuses to delete goes to refused, which may let the rest go on.
-func (s *session) deleteVersions(ctx context.Context, j *ledger.Job, doomed []*ledger.Version, refused func(*ledger.Version, error) error) (done bool, err error) {
-	b := batch{began: time.Now(), looked: time.Now()}
-	for i, v := range doomed {
-		if deadline.Near(ctx, 0) || i == deleteBatch || i > 0 && !s.keepDeleting(ctx, j, &b) {
+// batch is one run of deletes by a prune or a purge.
+type batch struct {
+	*session
+	pace.Pace
+	job           *model.Job
+	began, looked time.Time
+}
+
+// deleteVersions deletes a batch and reports whether that was all. A prune goes on
+// past a version that AWS refuses to delete; a purge fails.
+func deleteVersions(ctx context.Context, s *session, j *model.Job, doomed []*model.Version) (done bool, err error) {
+	b := &batch{session: s, job: j, began: time.Now(), looked: time.Now()}
+	for i, version := range doomed {
+		if deadline.Near(ctx, 0) || i == deleteBatch || i > 0 && !b.goesOn(ctx) {
 			s.wakeAt(j, s.now().Add(b.Pause()))
 			return false, nil
 		}
-		if err := s.deleteVersion(b.Count(ctx), j, v); err != nil {
-			if s.stopped != nil || contract.TypeOf(err).Retryable() {
-				return false, err
-			}
-			if err := refused(v, err); err != nil {
-				return false, err
-			}
+		err := b.delete(b.Count(ctx), version)
+		if s.final(err) && j.Request.Action == contract.Prune {
+			j.Removal.Failed = append(j.Removal.Failed, version.Number)
+			j.Warnf("%s of %s was not deleted: %v", version.Name(), j.Request.Target, err)
+		} else if err != nil {
+			return false, err
 		}
 	}
 	return true, nil
 }
 
-type batch struct {
-	pace.Pace
-	began, looked time.Time
-}
-
-// keepDeleting waits until the pace allows the next delete, and reports whether
-// the batch may go on.
-func (s *session) keepDeleting(ctx context.Context, j *ledger.Job, b *batch) bool {
+// goesOn waits until the pace allows the next delete, and reports whether the
+// batch may go on.
+func (b *batch) goesOn(ctx context.Context) bool {
+	isWaiting := func(other *model.Job) bool { return other.ID != b.job.ID && (!other.Parked || other.Done) }
 	for time.Since(b.began)+b.Pause() < deleteTime && !deadline.Near(ctx, b.Pause()) {
 		if time.Since(b.looked) >= giveWayEvery {
 			b.looked = time.Now()
-			inbox, err := s.Jobs(ctx)
-			if err != nil || slices.ContainsFunc(inbox, func(other *ledger.Job) bool { return other.ID != j.ID && (!other.Parked || other.Done) }) {
+			inbox, err := b.e.Ledger.Inbox(ctx, b.job.TargetKey+"#")
+			if err != nil || slices.ContainsFunc(inbox, isWaiting) {
 				return false
 			}
 		}
@@ -66,35 +69,24 @@ func (s *session) keepDeleting(ctx context.Context, j *ledger.Job, b *batch) boo
 	return false
 }
 
-func (s *session) deleteVersion(ctx context.Context, j *ledger.Job, v *ledger.Version) error {
-	purge := j.Request.Action == contract.Retire
+func (b *batch) delete(ctx context.Context, version *model.Version) error {
+	removal, purge := &b.job.Removal, b.job.Request.Action == contract.Retire
 	if !purge {
-		if err := s.learn(ctx, v); err != nil {
+		if err := b.catalog.Learn(ctx, version); err != nil {
 			return err
 		}
 	}
-	absent := func(ctx context.Context) (bool, error) {
-		delete(s.existing, v.Ref)
-		ok, err := s.exists(ctx, v.Ref)
-		return !ok, err
-	}
-	if !slices.Contains(j.Removal.Versions, v.Number) {
-		j.Removal.Versions = append(j.Removal.Versions, v.Number)
-	}
-	s.PutJob(j)
-	err := s.write(ctx, absent, func(ctx context.Context) error {
-		if s.traits.ReissuesIDs {
-			if gone, err := absent(ctx); gone || err != nil {
-				return err
-			}
-		}
-		return s.drv.Delete(ctx, s.Target, v.ID, purge && s.traits.SharedChannels)
-	})
+	removal.Versions = append(without(removal.Versions, version.Number), version.Number)
+	err := b.catalog.Delete(ctx, b.write, version, purge && b.traits.SharedChannels)
 	if err == nil {
-		v.Gone, v.Pruned, s.existing[v.Ref], j.Removal.At = true, true, false, s.now()
-		s.keep(v)
-	} else if s.stopped == nil && !contract.TypeOf(err).Retryable() {
-		j.Removal.Versions = slices.DeleteFunc(j.Removal.Versions, func(n int64) bool { return n == v.Number })
+		removal.At = b.now()
+	} else if b.final(err) {
+		removal.Versions = without(removal.Versions, version.Number)
 	}
 	return err
+}
+
+// without returns a copy of a list that lacks a value.
+func without[T comparable](list []T, value T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(v T) bool { return v == value })
 }

@@ -4,196 +4,155 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/event"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
+	"imprint/shared/internal/tracker"
 )
 
 // findings is the drift of one target.
 type findings struct {
 	// gone says that AWS no longer has the target, so nothing else was read.
-	gone     bool
+	gone bool
+	// listed are the channels that use the target's versions, managed or not.
+	listed   []driver.Channel
 	target   []contract.Drift
 	channels map[string][]contract.Drift
 }
 
-func driftf(t contract.DriftType, format string, args ...any) contract.Drift {
-	return contract.Drift{Type: t, Message: contract.OneLine(fmt.Sprintf(format, args...))}
-}
-
 // inspect compares the ledger with AWS, in a number of calls that depends on
-// the channels and not on the versions. It leaves every channel in s.observed.
-func (s *session) inspect(ctx context.Context) (findings, error) {
-	f := findings{channels: map[string][]contract.Drift{}}
-	current, err := s.e.resolve(ctx, s.Target.Key())
-	if isMissing(err) {
-		return s.vanished(ctx)
+// the channels and not on the versions.
+func inspect(ctx context.Context, v *view) (*findings, error) {
+	f := &findings{channels: map[string][]contract.Drift{}}
+	current, err := v.e.resolve(ctx, v.state.Target.Key())
+	if f.gone = isMissing(err); f.gone {
+		return f, f.vanished(ctx, v)
 	}
 	if err != nil {
-		return f, err
+		return nil, err
 	}
-	s.Target = current
-	channels, err := s.drv.Channels(ctx, s.Target)
-	if err != nil {
-		return f, err
-	}
-	for _, c := range channels {
-		s.observed[c.ID] = c
+	v.state.Target = current
+	if f.listed, err = v.channels.List(ctx); err != nil {
+		return nil, err
 	}
 	var outside string
-	if editor, ok := s.drv.(driver.Editor); ok && s.Attempt == nil && s.Managed {
-		if outside, _, err = editor.Inspect(ctx, s.Target, nil, s.Memory); err != nil {
-			return f, err
+	if editor, ok := v.drv.(driver.Editor); ok && v.state.Attempt == nil && v.state.Managed {
+		if outside, _, err = editor.Inspect(ctx, current, nil, v.state.Memory); err != nil {
+			return nil, err
 		}
 	}
-	for _, ch := range s.managedChannels() {
-		if _, _, err := s.look(ctx, ch.ID, contract.Settings{}); err != nil {
-			return f, err
-		}
-		if f.channels[ch.ID], err = s.channelDrift(ctx, ch, outside); err != nil {
-			return f, err
-		}
-	}
-	return f, nil
-}
-
-func (s *session) vanished(ctx context.Context) (findings, error) {
-	f := findings{gone: true}
-	if !s.Managed {
-		return f, nil
-	}
-	f.target = append(f.target, driftf(contract.TargetDeleted, "%s was deleted outside Imprint: run imprint retire %s", spell(s.State), s.Target.Key()))
-	if named := byName(s.Target); named != "" {
-		successor, err := s.e.resolve(ctx, named)
+	for _, known := range v.state.ManagedChannels() {
+		c, err := v.look(ctx, known.ID)
 		if err == nil {
-			f.target[0] = recreated(s.Target, successor)
-		} else if contract.TypeOf(err).Retryable() {
-			return f, err
+			err = f.channel(ctx, v, c, outside)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return f, nil
 }
 
-func recreated(old, successor driver.Target) contract.Drift {
-	return driftf(contract.TargetRecreated, "%s was destroyed and recreated as %s, which starts with no history or settings: publish to it, and run imprint retire %s",
-		byName(old), successor.Key(), old.Key())
-}
-
-func (s *session) channelDrift(ctx context.Context, ch *ledger.Channel, outside string) ([]contract.Drift, error) {
-	var drift []contract.Drift
-	if ch.Drift != nil {
-		drift = append(drift, *ch.Drift)
+func (f *findings) vanished(ctx context.Context, v *view) error {
+	old := v.state.Target
+	if !v.state.Managed {
+		return nil
 	}
-	if f := s.observed[ch.ID].Failure; f != nil && !f.Undone && s.pending(ch) == nil {
-		drift = append(drift, driftf(contract.ChannelFailed, "%s; release what it should serve", f.Reason))
-	}
-	if in := s.observed[ch.ID].Incoming; in != nil && !ours(ch, in) {
-		drift = append(drift, driftf(contract.ChannelMoving, "%s %s has a canary or a rollout of %s that Imprint did not start: finish or remove it",
-			s.traits.Noun, ch.Name, name(ledger.Ref{ID: in.Version})))
-	}
-	if ch.Live.IsZero() {
-		return drift, nil
-	}
-	rollback, _ := s.rollbackVersion(ch)
-	for _, ref := range slices.Compact([]ledger.Ref{ch.Live, rollback}) {
-		if ref.IsZero() || ref.Foreign {
-			continue
-		}
-		exists, err := s.exists(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		if exists {
-			continue
-		}
-		v, err := s.record(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		role := "the rollback version of"
-		if ref == ch.Live {
-			role = "served by"
-		}
-		// Retention protects one step back, so after a rollback it may have taken the next.
-		if !v.Pruned || ref == ch.Live {
-			drift = append(drift, driftf(contract.VersionDeleted, "%s, %s %s %s, was deleted: publish its document again", name(ref), role, s.traits.Noun, ch.Name))
-		}
-	}
-	live, err := s.record(ctx, ch.Live)
-	if err == nil && outside != "" && live.Outside != "" && live.Outside != outside {
-		drift = append(drift, driftf(contract.SettingsChanged,
-			"the API's own settings have changed since %s was made, and %s %s does not have them: publish again", name(ch.Live), s.traits.Noun, ch.Name))
-	}
-	return drift, err
-}
-
-// parameterDrift adds the parameters that differ from what the state implies.
-func (s *session) parameterDrift(ctx context.Context, f *findings) error {
-	wanted := s.wantedParameters()
-	names := slices.Sorted(maps.Keys(wanted))
-	current, err := s.e.Parameters.Get(ctx, names)
-	if err != nil {
-		return err
-	}
-	for _, parameter := range names {
-		if current[parameter] == wanted[parameter] {
-			continue
-		}
-		drift := driftf(contract.StaleParameter, "parameter %s should be %s: the next publish or daily run repairs it", parameter, wanted[parameter])
-		i := slices.IndexFunc(s.managedChannels(), func(ch *ledger.Channel) bool {
-			return strings.HasSuffix(parameter, "/live/"+contract.KeyName(ch.ID)) || strings.HasSuffix(parameter, "/live/"+contract.KeyName(ch.Name))
-		})
-		if i < 0 {
-			f.target = append(f.target, drift)
-		} else {
-			id := s.managedChannels()[i].ID
-			f.channels[id] = append(f.channels[id], drift)
+	f.target = []contract.Drift{report.Drift(contract.TargetDeleted,
+		"%s was deleted outside Imprint: run imprint retire %s", v.state.Name(), old.Key())}
+	if named := model.ByName(old); named != "" {
+		if successor, err := v.e.resolve(ctx, named); err == nil {
+			f.target[0] = recreated(old, successor)
+		} else if contract.TypeOf(err).Retryable() {
+			return err
 		}
 	}
 	return nil
 }
 
-type driftDetail struct {
-	Target  string           `json:"target"`
-	Drift   []contract.Drift `json:"drift"`
-	Reason  string           `json:"reason"`
-	Summary string           `json:"summary"`
+func recreated(old, successor driver.Target) contract.Drift {
+	return report.Drift(contract.TargetRecreated,
+		"%s was destroyed and recreated as %s, which starts with no history or settings: publish to it, and run imprint retire %s",
+		model.ByName(old), successor.Key(), old.Key())
 }
 
-func driftEvent(target string, drift []contract.Drift) event.Event {
-	drift = drift[:min(len(drift), maxWarnings)]
-	messages := make([]string, len(drift))
-	for i, d := range drift {
-		messages[i] = d.Message
+// channel adds one channel's drift. Outside is the fingerprint of the API's own settings.
+func (f *findings) channel(ctx context.Context, v *view, c tracker.Channel, outside string) error {
+	add := func(d contract.Drift) { f.channels[c.ID] = append(f.channels[c.ID], d) }
+	where := v.traits.Noun + " " + c.Name
+	if c.Drift != nil {
+		add(*c.Drift)
 	}
-	reason := clip(strings.Join(messages, "; "))
-	return event.New(contract.EventDriftDetected, driftDetail{
-		Target: target, Drift: drift, Reason: reason, Summary: event.Summary(contract.EventDriftDetected, target, reason),
-	})
+	if failure := c.AWS.Failure; failure != nil && !failure.Undone && v.state.Pending(c.Channel) == nil {
+		add(report.Drift(contract.ChannelFailed, "%s; release what it should serve", failure.Reason))
+	}
+	if in := c.AWS.Incoming; in != nil && !c.Owns(in) {
+		add(report.Drift(contract.ChannelMoving,
+			"%s has a canary or a rollout of version %s that Imprint did not start: finish or remove it", where, in.Version))
+	}
+	rollback, _ := v.state.RollbackVersion(c.Channel)
+	for _, ref := range slices.Compact([]model.Ref{c.Live, rollback}) {
+		if c.Live.IsZero() || ref.IsZero() || ref.Foreign {
+			continue
+		}
+		exists, err := v.catalog.Exists(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if exists && (ref != c.Live || outside == "") {
+			continue
+		}
+		version, err := v.catalog.Record(ctx, ref)
+		switch {
+		case err != nil:
+			return err
+		case !exists && ref == c.Live:
+			add(report.Drift(contract.VersionDeleted, "%s, served by %s, was deleted: publish its document again", ref.Name(), where))
+		case !exists && !version.Pruned:
+			// Retention protects one step back, so after a rollback it may have taken the next.
+			add(report.Drift(contract.VersionDeleted,
+				"%s, the rollback version of %s, was deleted: publish its document again", ref.Name(), where))
+		case exists && version.Outside != "" && version.Outside != outside:
+			add(report.Drift(contract.SettingsChanged,
+				"the API's own settings have changed since %s was made, and %s does not have them: publish again", ref.Name(), where))
+		}
+	}
+	return nil
 }
 
-// reportDrift is the daily look: it has the parameters repaired and announces
-// other drift once. It never moves a channel.
-func (s *session) reportDrift(ctx context.Context, j *ledger.Job) (gone bool, err error) {
-	f, err := s.inspect(ctx)
-	if err != nil {
-		return false, err
+// parameters adds the parameters that differ from what the state implies.
+func (f *findings) parameters(ctx context.Context, v *view) error {
+	desired := v.desiredParameters()
+	current, err := v.e.Parameters.Get(ctx, report.Names(desired))
+	for _, p := range desired {
+		drift := report.Drift(contract.StaleParameter,
+			"parameter %s should be %s: the next publish or daily run repairs it", p.Name, p.Value)
+		switch {
+		case err != nil, current[p.Name] == p.Value:
+		case p.Channel == "":
+			f.target = append(f.target, drift)
+		default:
+			f.channels[p.Channel] = append(f.channels[p.Channel], drift)
+		}
 	}
+	return err
+}
+
+// announce has the parameters repaired and tells other drift once. It never moves
+// a channel.
+func (f *findings) announce(s *session, j *model.Job) {
 	// A deleted target's name may be another's now, with the parameters under it.
 	s.verify = s.verify || !f.gone
 	all := f.target
-	for _, ch := range s.managedChannels() {
-		all = append(all, f.channels[ch.ID]...)
+	for _, c := range s.state.ManagedChannels() {
+		all = append(all, f.channels[c.ID]...)
 	}
 	reported := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, all)))
-	if len(all) > 0 && reported != s.Reported {
-		j.Events = append(j.Events, driftEvent(spell(s.State), all))
+	if len(all) > 0 && reported != s.state.Reported {
+		j.Events = append(j.Events, report.DriftEvent(s.state.Name(), all...))
 	}
-	s.Reported = reported
-	return f.gone, nil
+	s.state.Reported = reported
 }

@@ -2,115 +2,113 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/document"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
 )
 
-// plan answers a dry run. The request takes its usual steps in a session
-// without the lease, so it meets every check that the real one would.
-func (e *Engine) plan(ctx context.Context, c call) (any, error) {
-	j := newJob(c)
-	doc, err := e.prepare(ctx, c, j)
-	if err != nil {
-		return nil, err
-	}
-	if c.Action == contract.Prune {
-		return e.pruneResult(ctx, j)
-	}
-	s, err := e.rehearse(ctx, j, doc)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := e.answer(ctx, contract.Request{Action: c.Action, Target: c.Target, Channel: c.Channel}, j, j)
-	if result, ok := answer.(contract.Result); ok {
-		result.Changes, err = s.changes(ctx, j)
-		result.Warnings = list(j.Warnings)
-		return result, err
-	}
-	return answer, err
+// plan is what a request would do to a target as it is now. Making one meets
+// every check, so whatever can refuse a request does so before a write.
+type plan interface {
+	// apply carries the plan out, or as much of it as needs no waiting. A job that
+	// is left unfinished is planned again.
+	apply(ctx context.Context, s *session) error
+	// preview answers a dry run.
+	preview(ctx context.Context, v *view) (any, error)
 }
 
-// rehearse steps a job up to its first write.
-func (e *Engine) rehearse(ctx context.Context, j *ledger.Job, doc *document.Checked) (*session, error) {
-	s, err := e.view(ctx, j.Target)
+func (v *view) plan(ctx context.Context, j *model.Job) (plan, error) {
+	if j.MadeBy.Before(v.state.RetiredAt) && j.Request.Action != contract.Retire && !j.Daily {
+		return nil, errRetired(j)
+	}
+	switch j.Request.Action {
+	case contract.Publish:
+		return planPublish(ctx, v, j)
+	case contract.Release:
+		return planRelease(ctx, v, j)
+	case contract.Rollback:
+		return planRollback(ctx, v, j)
+	case contract.Promote, contract.Abort:
+		return planSteer(ctx, v, j)
+	case contract.Configure:
+		return planConfigure(ctx, v, j)
+	case contract.Prune:
+		return planPrune(ctx, v, j)
+	case contract.Retire:
+		return planRetire(ctx, v, j)
+	default:
+		return nil, contract.Errorf(contract.Internal,
+			"this release cannot carry out a pending %q: deploy the newer release again", j.Request.Action)
+	}
+}
+
+func errRetired(j *model.Job) error {
+	return contract.Errorf(contract.Conflict, "%s was retired after this request was made: send it again if it still holds",
+		strings.TrimSpace(j.Request.Target+" "+j.Request.Channel))
+}
+
+func (in *intake) dryRun(ctx context.Context) (any, error) {
+	doc, err := in.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if doc != nil {
-		if j.Document, err = s.archive(ctx, *doc); err != nil {
-			return nil, err
-		}
+		in.job.Document = in.docs.Add(in.job.Target.Key(), *doc)
 	}
-	if err := s.step(ctx, j); err != nil && !errors.Is(err, errPlanned) {
+	p, err := in.view.plan(ctx, in.job)
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
+	return p.preview(ctx, in.view)
 }
 
-// planVersion ends a dry run on the version that it would use, or on none if
-// it would make one.
-func (s *session) planVersion(j *ledger.Job, ch *ledger.Channel, v *ledger.Version, digest string) {
-	j.Done, j.State, j.Digest, j.Created = true, contract.Planned, digest, v == nil
-	if v != nil {
-		j.Version = v.Ref
+// forecast answers the dry run of a request that would end on a version, which is
+// nil if it would be made. The changes are from base.
+func (v *view) forecast(ctx context.Context, j *model.Job, version *model.Version, base model.Ref) (any, error) {
+	j.Finish(contract.Planned)
+	j.Digest, j.Created = j.Document.Digest, version == nil
+	if version != nil {
+		j.Version, j.Digest = version.Ref, version.Document.Digest
 	}
-	if ch != nil {
-		j.Previous = ch.Live
+	if j.Request.Channel != "" {
+		j.Previous = base
 	}
-}
-
-// planSteer ends a dry run on the version that the channel would come to rest on.
-func (s *session) planSteer(ctx context.Context, j *ledger.Job, ch *ledger.Channel, rollout *ledger.Job) error {
-	goal := rollout.Version
-	if j.Request.Action == contract.Abort {
-		goal = rollout.Rollout.Fallback
-	}
-	v, err := s.record(ctx, goal)
-	if err == nil {
-		s.planVersion(j, ch, v, v.Document.Digest)
-	}
-	if j.Request.Action == contract.Abort {
-		j.Previous = rollout.Version
-	}
-	return err
+	changes, err := v.changes(ctx, j, base)
+	result := report.Result(j, v.drv.Fields(j.Version.ID))
+	result.Changes = report.List(changes)
+	return result, err
 }
 
 // maxChanges keeps a reply small when one edit touches every route.
 const maxChanges = 1000
 
-// changes compares a planned version with the one that it would replace.
-func (s *session) changes(ctx context.Context, j *ledger.Job) ([]contract.Change, error) {
-	base := j.Previous
-	if j.Request.Channel == "" {
-		base = s.Latest
-	}
+func (v *view) changes(ctx context.Context, j *model.Job, base model.Ref) (_ []contract.Change, err error) {
 	var from, to document.Checked
-	var err error
 	if j.Document.Key != "" {
-		to, err = s.document(ctx, j.Document)
+		to, err = v.docs.Get(ctx, j.Document)
 	} else if !j.Version.IsZero() {
-		to, err = s.contentOf(ctx, j.Version)
+		to, err = v.catalog.Content(ctx, j.Version)
 	}
 	if err == nil && !base.IsZero() {
-		from, err = s.contentOf(ctx, base)
+		from, err = v.catalog.Content(ctx, base)
 	}
 	if contract.TypeOf(err) == contract.NotFound {
-		warn(j, "there is nothing to compare with: "+err.Error())
+		j.Warn("there is nothing to compare with: " + err.Error())
 		err = nil
 	}
 	if err != nil || to.Body == nil || from.Digest == to.Digest {
-		return []contract.Change{}, err
+		return nil, err
 	}
-	changes, err := s.drv.Diff(s.Target, from, to)
-	if len(changes) > maxChanges {
-		warn(j, fmt.Sprintf("only %d of the %d changes are listed, breaking ones first", maxChanges, len(changes)))
-		breaking := slices.DeleteFunc(slices.Clone(changes), func(c contract.Change) bool { return !c.Breaking })
-		changes = append(breaking, slices.DeleteFunc(changes, func(c contract.Change) bool { return c.Breaking })...)[:maxChanges]
+	changes, err := v.drv.Diff(v.state.Target, from, to)
+	if len(changes) <= maxChanges {
+		return changes, err
 	}
-	return list(changes), err
+	j.Warnf("only %d of the %d changes are listed, breaking ones first", maxChanges, len(changes))
+	breaking := slices.DeleteFunc(slices.Clone(changes), func(c contract.Change) bool { return !c.Breaking })
+	others := slices.DeleteFunc(changes, func(c contract.Change) bool { return c.Breaking })
+	return append(breaking, others...)[:maxChanges], err
 }

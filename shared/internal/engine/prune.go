@@ -1,116 +1,139 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/event"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/driver"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
+	"imprint/shared/internal/retention"
 )
 
-// prune deletes one batch of the versions that retention takes. It runs under
-// the target's lease, so it cannot race a release.
-func (s *session) prune(ctx context.Context, j *ledger.Job) error {
+// prunePlan deletes the versions that retention takes. It is applied under the
+// target's lease, so it cannot race a release.
+type prunePlan struct {
+	job      *model.Job
+	verdicts []retention.Verdict
+	// findings is the daily look for drift, which comes with the first batch.
+	findings *findings
+}
+
+func planPrune(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
+	p := &prunePlan{job: j}
+	if j.Daily && !v.state.Managed {
+		return p, nil
+	}
 	if j.Daily && j.State == "" {
-		gone, err := s.reportDrift(ctx, j)
-		if err != nil {
-			return err
-		}
-		if j.State = contract.Queued; gone {
-			j.Done = true
-			return nil
+		if p.findings, err = inspect(ctx, v); err != nil || p.findings.gone {
+			return p, err
 		}
 	}
-	verdicts, err := s.judge(ctx, j.Request)
+	p.verdicts, err = judge(ctx, v, j.Request)
+	return p, err
+}
+
+// judge applies retention to every version that AWS has, oldest first.
+func judge(ctx context.Context, v *view, r contract.Request) ([]retention.Verdict, error) {
+	present, err := v.catalog.Survey(ctx)
+	if err != nil || len(present) == 0 {
+		return nil, err
+	}
+	channels, err := v.channels.List(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var doomed []*ledger.Version
-	for _, v := range verdicts {
-		if v.goes && !slices.Contains(j.Removal.Failed, v.version.Number) {
-			doomed = append(doomed, v.version)
+	inUse := map[string]bool{}
+	for _, c := range channels {
+		inUse[c.Serving], inUse[cmp.Or(c.Incoming, &driver.Incoming{}).Version] = true, true
+		if known := v.state.Channels[c.ID]; known != nil && known.Managed {
+			if _, err := v.look(ctx, c.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, version := range present {
+		// This is all that shows a version's use by a channel that Imprint does not move.
+		if inUse[version.ID] {
+			v.catalog.Use(version)
+		}
+	}
+	return retention.Judge(retention.Input{
+		State: v.state, Versions: present, Channels: channels, Traits: v.traits,
+		Settings: v.settings(nil, r.Settings), IncludeExternal: r.IncludeExternal, Now: v.now(),
+	}), nil
+}
+
+func (p *prunePlan) apply(ctx context.Context, s *session) error {
+	j, removal := p.job, &p.job.Removal
+	if j.State = contract.Queued; p.findings != nil {
+		p.findings.announce(s, j)
+	}
+	var doomed []*model.Version
+	for _, verdict := range p.verdicts {
+		if number := verdict.Version.Number; verdict.Goes && !slices.Contains(removal.Failed, number) {
+			doomed = append(doomed, verdict.Version)
 		} else {
 			// An interrupted step may have listed it without deleting it.
-			j.Removal.Versions = slices.DeleteFunc(j.Removal.Versions, func(n int64) bool { return n == v.version.Number })
+			removal.Versions = without(removal.Versions, number)
 		}
 	}
-	done, err := s.deleteVersions(ctx, j, doomed, func(v *ledger.Version, err error) error {
-		j.Removal.Failed = append(j.Removal.Failed, v.Number)
-		warn(j, fmt.Sprintf("%s of %s was not deleted: %v", name(v.Ref), j.Request.Target, err))
-		return nil
-	})
-	if done {
-		s.endPrune(j)
+	done, err := deleteVersions(ctx, s, j, doomed)
+	if !done {
+		return err
 	}
-	return err
+	if len(removal.Versions) > 0 {
+		j.Events = append(j.Events, report.PrunedEvent(j, retention.PastLimits(s.settings(nil, j.Request.Settings))))
+	}
+	if j.Background && len(removal.Failed) > 0 {
+		s.journal.Raise(j, contract.EventRequestRefused, contract.Failed, j.Warnings[0])
+	}
+	j.Finish("")
+	return nil
 }
 
-// maxListed keeps an event, and the job that carries it, within AWS's limits.
-const maxListed = 500
-
-type prunedDetail struct {
-	Target string `json:"target"`
-	contract.PruneResult
-	Reason  string `json:"reason"`
-	Summary string `json:"summary"`
-}
-
-func (s *session) endPrune(j *ledger.Job) {
-	j.Done = true
-	if n := len(j.Removal.Versions); n > 0 {
-		deleted := s.deletedBy(j)
-		detail := prunedDetail{
-			Target: j.Request.Target, Reason: fmt.Sprintf("%d deleted, %s", n, deleted[0].Reason),
-			PruneResult: contract.PruneResult{Deleted: deleted[:min(n, maxListed)], Kept: []contract.PruneEntry{}, Warnings: list(j.Warnings)},
-		}
-		detail.Summary = event.Summary(contract.EventVersionsPruned, detail.Target, detail.Reason)
-		j.Events = append(j.Events, event.New(contract.EventVersionsPruned, detail))
+// preview lists what the prune deleted, or in a dry run would delete, and why the
+// rest stays.
+func (p *prunePlan) preview(_ context.Context, v *view) (any, error) {
+	r := p.job.Request
+	result := contract.PruneResult{
+		Deleted: report.Pruned(p.job, retention.PastLimits(v.settings(nil, r.Settings))),
+		Kept:    []contract.PruneEntry{}, DryRun: r.DryRun, Warnings: report.List(p.job.Warnings),
 	}
-	if j.Background && len(j.Removal.Failed) > 0 {
-		told := *j
-		told.State, told.Reason = contract.Failed, clip(j.Warnings[0])
-		s.raise(j, contract.EventRequestRefused, &told)
-	}
-}
-
-func (s *session) deletedBy(j *ledger.Job) []contract.PruneEntry {
-	deleted := []contract.PruneEntry{}
-	for _, n := range j.Removal.Versions {
-		deleted = append(deleted, contract.PruneEntry{Target: j.Request.Target, Version: n, Reason: pastLimits(s.e.settings(s.State, nil, j.Request.Settings))})
-	}
-	return deleted
-}
-
-// pruneResult lists what a prune deleted, or in a dry run would delete, and
-// why the rest stays. The second list is too long to be kept with the job.
-func (e *Engine) pruneResult(ctx context.Context, j *ledger.Job) (contract.PruneResult, error) {
-	result := contract.PruneResult{Kept: []contract.PruneEntry{}, DryRun: j.Request.DryRun, Warnings: list(j.Warnings)}
-	s, err := e.view(ctx, j.Target)
-	if err != nil {
-		return result, err
-	}
-	result.Deleted = s.deletedBy(j)
-	verdicts, err := s.judge(ctx, j.Request)
-	for _, v := range verdicts {
-		entry := contract.PruneEntry{Target: j.Request.Target, Version: v.version.Number, Reason: v.reason}
+	for _, verdict := range p.verdicts {
+		entry := contract.PruneEntry{Target: r.Target, Version: verdict.Version.Number, Reason: verdict.Reason}
 		switch {
-		case v.goes && result.DryRun:
+		case verdict.Goes && r.DryRun:
 			result.Deleted = append(result.Deleted, entry)
 			continue
-		case v.goes:
+		case verdict.Goes:
 			entry.Reason += ", but not deleted this time"
 		}
 		result.Kept = append(result.Kept, entry)
 	}
-	return result, err
+	return result, nil
+}
+
+// pruned answers a finished prune by planning it again, since the list of what
+// stays is too long to be kept with the job.
+func (e *Engine) pruned(ctx context.Context, j *model.Job) (any, error) {
+	v, err := e.read(ctx, j.Target, nil)
+	if err != nil {
+		return nil, err
+	}
+	p, err := planPrune(ctx, v, j)
+	if err != nil {
+		return nil, err
+	}
+	return p.preview(ctx, v)
 }
 
 // pruneAll prunes every managed target, and goes on past one that fails.
-func (e *Engine) pruneAll(ctx context.Context, r contract.Request) (contract.PruneResult, error) {
-	all := contract.PruneResult{Deleted: []contract.PruneEntry{}, Kept: []contract.PruneEntry{}, DryRun: r.DryRun, Warnings: []string{}}
-	calls, err := e.forEachTarget(ctx, call{Request: r})
+func (e *Engine) pruneAll(ctx context.Context, c Call) (contract.PruneResult, error) {
+	all := contract.PruneResult{Deleted: []contract.PruneEntry{}, Kept: []contract.PruneEntry{}, DryRun: c.DryRun, Warnings: []string{}}
+	calls, err := e.forEachTarget(ctx, c)
 	for _, c := range calls {
 		answer, err := e.change(ctx, c)
 		if err != nil {
@@ -122,20 +145,4 @@ func (e *Engine) pruneAll(ctx context.Context, r contract.Request) (contract.Pru
 		all.Warnings = append(all.Warnings, one.Warnings...)
 	}
 	return all, err
-}
-
-// forEachTarget makes a call without a target into one for each managed target.
-func (e *Engine) forEachTarget(ctx context.Context, c call) ([]call, error) {
-	states, err := e.managed(ctx)
-	calls := make([]call, len(states))
-	for i, state := range states {
-		calls[i] = c
-		calls[i].Target, calls[i].target = spell(state), &state.Target
-		for _, id := range []*string{&calls[i].RequestID, &calls[i].delivery} {
-			if *id != "" {
-				*id += " " + state.Target.Key()
-			}
-		}
-	}
-	return calls, err
 }

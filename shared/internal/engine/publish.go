@@ -1,196 +1,172 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/catalog"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
 )
 
-// publication is a publish on its way to a version.
-type publication struct {
-	draft driver.Draft
-	// outside and memory come from Editor.Inspect.
-	outside string
-	memory  json.RawMessage
-	// version is nil if one has to be made.
-	version *ledger.Version
+// publishPlan finds or makes the version of a job's document, and releases it if
+// the job names a channel.
+type publishPlan struct {
+	// Its channel is zero if the job names none, and its version is nil if one has
+	// to be made.
+	releasePlan
+	order catalog.Order
 }
 
-// publish finds or makes the version of a job's document, and releases it if
-// the job names a channel. Whatever can refuse the job does so before a write.
-func (s *session) publish(ctx context.Context, j *ledger.Job) error {
-	if j.Upload != nil && j.Version.IsZero() {
-		current, err := s.e.Objects.Current(ctx, j.Upload.Bucket, j.Upload.Key)
+// readyToPublish ends an upload that a newer one has replaced, keeps a job that
+// waits for its turn from reading AWS in vain, and settles any earlier attempt.
+func (s *session) readyToPublish(ctx context.Context, j *model.Job) (bool, error) {
+	if u := j.Upload; u != nil && j.Version.IsZero() {
+		current, err := s.e.Objects.Current(ctx, u.Bucket, u.Key)
 		if err != nil {
-			return err
+			return false, err
 		}
-		if j.Upload.Deleted = current == ""; !j.Upload.Deleted && current != j.Upload.Version {
-			s.conclude(j, contract.Superseded, "a newer upload replaced "+j.Upload.Key)
-			return nil
-		}
-	}
-	if j.State == contract.Queued && s.Slot.After(s.now()) {
-		s.wakeAt(j, s.Slot)
-		return nil
-	}
-	if err := cmp.Or(s.settle(ctx), s.introduce(ctx)); err != nil {
-		return err
-	}
-	var ch *ledger.Channel
-	var c driver.Channel
-	var err error
-	if j.Request.Channel != "" {
-		if ch, c, err = s.open(ctx, j, true); err != nil {
-			return err
+		if u.Deleted = current == ""; !u.Deleted && current != u.Version {
+			s.journal.Conclude(j, contract.Superseded, "a newer upload replaced "+u.Key)
+			return false, nil
 		}
 	}
-	p, err := s.consider(ctx, j, ch, c)
-	if err != nil {
-		return err
+	if j.State == contract.Queued && s.state.Slot.After(s.now()) {
+		s.wakeAt(j, s.state.Slot)
+		return false, nil
 	}
-	if err := s.guardPublish(ctx, j, ch, c, p); err != nil {
-		return err
-	}
-	s.noteLeftovers(j, p)
-	if !s.Leased() {
-		warn(j, s.limitWarning(0)...)
-		s.planVersion(j, ch, p.version, p.draft.Document.Digest)
-		return nil
-	}
-	if p.version == nil {
-		if p.version, err = s.create(ctx, j, p); errors.Is(err, errAwaitsSlot) {
-			j.State = contract.Queued
-			s.wakeAt(j, s.Slot)
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	s.claim(ctx, j, p)
-	s.leaveOwner(j, ch)
-	if ch == nil {
-		j.Done, j.State = true, contract.Published
-		return nil
-	}
-	return s.admit(ctx, j, ch, c)
+	err := s.catalog.Settle(ctx, s.write)
+	return err == nil, err
 }
 
-// consider reads what the job would publish, and looks for a version of it.
-func (s *session) consider(ctx context.Context, j *ledger.Job, ch *ledger.Channel, c driver.Channel) (*publication, error) {
-	p := &publication{draft: driver.Draft{
-		Mark: newID(), Description: j.Request.Description, Snapshot: j.Request.Snapshot, Channel: c,
-		Settings: s.e.settings(s.State, ch, j.Request.Settings),
-	}}
-	editor, edits := s.drv.(driver.Editor)
-	var err error
-	if j.Request.Snapshot {
-		if p.draft.Document, err = editor.Snapshot(ctx, s.Target); err == nil {
-			warn(j, p.draft.Document.Warnings...)
-			j.Document, err = s.archive(ctx, p.draft.Document)
-		}
-	} else {
-		p.draft.Document, err = s.document(ctx, j.Document)
+func planPublish(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
+	p := &publishPlan{releasePlan: releasePlan{job: j}}
+	if err = v.catalog.Introduce(ctx); err == nil && j.Request.Channel != "" {
+		p.channel, err = v.channelOf(ctx, j, true)
+	}
+	if err == nil {
+		err = p.draft(ctx, v)
+	}
+	if err == nil {
+		p.version, err = p.reusable(ctx, v)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if edits {
-		if p.outside, p.memory, err = editor.Inspect(ctx, s.Target, &p.draft, s.Memory); err != nil {
-			return nil, err
-		}
+	g := guard{view: v, job: j, channel: p.channel, version: p.version, document: &p.order.Draft.Document}
+	if p.channel.Channel != nil {
+		p.alarms, err = g.release(ctx)
+	} else if !p.order.Draft.Settings.AllowBreaking && g.ref() != v.state.Latest {
+		err = g.breaking(ctx, v.state.Latest)
 	}
-	if j.Version.IsZero() {
-		p.version, err = s.reusable(ctx, j, ch, p.outside)
-	} else {
-		p.version, err = s.record(ctx, j.Version)
-	}
+	p.noteLeftovers(v)
 	return p, err
+}
+
+// draft reads what the job would publish.
+func (p *publishPlan) draft(ctx context.Context, v *view) (err error) {
+	j, r := p.job, p.job.Request
+	p.order = catalog.Order{Job: j, Draft: driver.Draft{
+		Mark: model.NewID(), Description: r.Description, Snapshot: r.Snapshot, Channel: p.channel.AWS,
+		Settings: v.settings(p.channel.Channel, r.Settings),
+	}}
+	draft := &p.order.Draft
+	editor, edits := v.drv.(driver.Editor)
+	if !r.Snapshot {
+		draft.Document, err = v.docs.Get(ctx, j.Document)
+	} else if draft.Document, err = editor.Snapshot(ctx, v.state.Target); err == nil {
+		j.Warn(draft.Document.Warnings...)
+		j.Document = v.docs.Add(v.state.Target.Key(), draft.Document)
+	}
+	if err == nil && edits {
+		p.order.Outside, p.order.Memory, err = editor.Inspect(ctx, v.state.Target, draft, v.state.Memory)
+	}
+	return err
 }
 
 // reusable returns a retained version of the job's document, or nil. It
 // prefers one that needs no move.
-func (s *session) reusable(ctx context.Context, j *ledger.Job, ch *ledger.Channel, outside string) (*ledger.Version, error) {
-	refs, err := s.WithDigest(ctx, j.Document.Digest, outside)
-	if err != nil {
-		return nil, err
+func (p *publishPlan) reusable(ctx context.Context, v *view) (*model.Version, error) {
+	j, c := p.job, p.channel
+	if !j.Version.IsZero() {
+		return v.catalog.Record(ctx, j.Version)
 	}
-	var preferred []ledger.Ref
-	if ch != nil {
-		preferred = append(preferred, ch.Live)
-		if p := s.pending(ch); p != nil {
-			preferred = append(preferred, p.Version)
+	var preferred []model.Ref
+	if c.Channel != nil {
+		preferred = append(preferred, c.Live)
+		if pending := v.state.Pending(c.Channel); pending != nil {
+			preferred = append(preferred, pending.Version)
 		}
 	}
-	candidates, err := s.matching(ctx, append(refs, preferred...), func(v *ledger.Version) bool {
-		return v.Document.Digest == j.Document.Digest && v.Outside == outside && !v.Gone && (v.Unclaimed || !j.Request.NewVersion)
-	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(candidates, func(a, b *ledger.Version) int {
-		return slices.Index(preferred, b.Ref) - slices.Index(preferred, a.Ref)
-	})
-	for _, v := range candidates {
+	candidates, err := v.catalog.OfDocument(ctx, j.Document.Digest, p.order.Outside, preferred...)
+	for _, version := range candidates {
+		if j.Request.NewVersion && !version.Unclaimed {
+			continue
+		}
 		// AWS refuses to delete a served version unless it reissues ids.
-		if ch != nil && v.Ref == ch.Live && s.observed[ch.ID].Serving == v.ID && !s.traits.ReissuesIDs {
-			return v, nil
+		if c.AWS.Serving == version.ID && !v.traits.ReissuesIDs {
+			return version, nil
 		}
-		if ok, err := s.exists(ctx, v.Ref); ok || err != nil {
-			return v, err
+		if ok, err := v.catalog.Exists(ctx, version.Ref); ok || err != nil {
+			return version, err
 		}
 	}
-	return nil, nil
+	return nil, err
 }
 
 // noteLeftovers warns that reusing a version takes no import, and so does not
 // undo what a later document set on the API itself.
-func (s *session) noteLeftovers(j *ledger.Job, p *publication) {
-	editor, ok := s.drv.(driver.Editor)
-	if !ok || p.version == nil || p.draft.Snapshot {
+func (p *publishPlan) noteLeftovers(v *view) {
+	editor, ok := v.drv.(driver.Editor)
+	if !ok || p.version == nil || p.order.Draft.Snapshot {
 		return
 	}
-	if keys := editor.Leftovers(s.Target, p.memory); len(keys) > 0 {
-		warn(j, fmt.Sprintf("%s is reused without an import, so the API keeps what a later document set (%s): set new_version to import this one again",
-			name(p.version.Ref), strings.Join(keys, ", ")))
+	if keys := editor.Leftovers(v.state.Target, p.order.Memory); len(keys) > 0 {
+		p.job.Warnf("%s is reused without an import, so the API keeps what a later document set (%s): "+
+			"set new_version to import this one again", p.version.Name(), strings.Join(keys, ", "))
 	}
+}
+
+func (p *publishPlan) preview(ctx context.Context, v *view) (any, error) {
+	p.job.Warn(report.VersionLimit(v.state, v.traits)...)
+	if p.channel.Channel == nil {
+		return v.forecast(ctx, p.job, p.version, v.state.Latest)
+	}
+	return p.releasePlan.preview(ctx, v)
+}
+
+func (p *publishPlan) apply(ctx context.Context, s *session) (err error) {
+	j := p.job
+	if p.version == nil {
+		if p.version, err = s.create(ctx, p.order); p.version == nil {
+			return err
+		}
+	}
+	p.claim(ctx, s)
+	s.state.Own(p.channel.Channel, j.Request.Owner)
+	if p.channel.Channel == nil {
+		j.Finish(contract.Published)
+		return nil
+	}
+	return p.releasePlan.apply(ctx, s)
 }
 
 // claim makes the version the job's own and the target's latest.
-func (s *session) claim(ctx context.Context, j *ledger.Job, p *publication) {
-	v := p.version
-	j.Version, j.Digest, v.UsedAt = v.Ref, v.Document.Digest, s.now()
+func (p *publishPlan) claim(ctx context.Context, s *session) {
+	j, version := p.job, p.version
+	j.Version, j.Digest = version.Ref, version.Document.Digest
 	if editor, ok := s.drv.(driver.Editor); ok {
-		warn(j, editor.Advise(ctx, s.Target, p.draft.Document, j.Request.Channel)...)
+		j.Warn(editor.Advise(ctx, s.state.Target, p.order.Draft.Document, j.Request.Channel)...)
 	}
-	warn(j, s.limitWarning(v.Number)...)
-	if v.Unclaimed {
-		v.Unclaimed, v.Document, v.Description = false, j.Document, j.Request.Description
+	j.Warn(report.VersionLimit(s.state, s.traits)...)
+	if version.Unclaimed {
+		version.Unclaimed, version.Document, version.Description = false, j.Document, j.Request.Description
 		j.Created = true
-		created := *j
-		created.State, created.Reason = contract.Published, "a new document was published"
-		s.raise(j, contract.EventVersionCreated, &created)
+		s.journal.Raise(j, contract.EventVersionCreated, contract.Published, "a new document was published")
 	}
-	s.keep(v)
-	if !j.MadeBy.Before(s.LatestAsked) || s.Latest.IsZero() {
-		s.Latest, s.LatestAsked = v.Ref, later(s.LatestAsked, j.Made)
-	}
-	s.manage(j)
-}
-
-// limitWarning speaks up from nine tenths of the kind's last version number.
-func (s *session) limitWarning(number int64) []string {
-	limit := s.traits.VersionLimit
-	if number = max(number, s.Highest); limit == 0 || number < limit*9/10 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s is at version %d of the %d that AWS ever gives it, and pruning does not help: "+
-		"publish under a new name and release each %s from there, which moves it with no gap", spell(s.State), number, limit, s.traits.Noun)}
+	s.catalog.Use(version)
+	s.state.Publish(j)
+	s.verify = true
 }

@@ -8,30 +8,50 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/driver"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/lease"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/tracker"
 )
 
-// deleteChannels deletes those of the channels that Imprint created, and
+// guardPurge refuses while a channel that Imprint will not delete is in the way.
+func (p *retirePlan) guardPurge(ctx context.Context, v *view) error {
+	if v.traits.SharedChannels {
+		return nil
+	}
+	channels, err := v.drv.Channels(ctx, v.state.Target)
+	var others []string
+	for _, seen := range channels {
+		if c := v.state.Channels[seen.ID]; c == nil || !c.Created || c.Instance != "" && c.Instance != seen.Instance {
+			others = append(others, seen.Name)
+		}
+	}
+	if err != nil || others == nil {
+		return err
+	}
+	return contract.Errorf(contract.Conflict,
+		"%s cannot be purged while %s %s, which Imprint did not create, serves one of its versions: "+
+			"delete that first, or retire without purge", p.job.Request.Target, v.traits.Noun, strings.Join(others, ", "))
+}
+
+// deleteChannels deletes those of the leaving channels that Imprint created, and
 // reports whether all are gone.
-func (s *session) deleteChannels(ctx context.Context, j *ledger.Job, leaving []*ledger.Channel) (done bool, err error) {
-	done = true
-	for _, ch := range leaving {
-		if !ch.Created {
+func (p *retirePlan) deleteChannels(ctx context.Context, s *session) (done bool, err error) {
+	j, done := p.job, true
+	for _, c := range p.leaving {
+		if !c.Created {
 			continue
 		}
-		gone, err := s.deleteChannel(ctx, j, ch)
-		if err != nil {
-			deleted := slices.DeleteFunc(slices.Clone(j.Removal.Channels), func(name string) bool { return name == ch.Name })
-			if len(deleted) > 0 {
-				err = fmt.Errorf("%w (%s %s is deleted already; send the retire again to finish)", err, s.traits.Noun, strings.Join(deleted, ", "))
-			}
+		gone, err := p.deleteChannel(ctx, s, c.ID)
+		switch deleted := without(j.Removal.Channels, c.Name); {
+		case err != nil && len(deleted) > 0:
+			return false, fmt.Errorf("%w (%s %s is deleted already; send the retire again to finish)",
+				err, s.traits.Noun, strings.Join(deleted, ", "))
+		case err != nil:
 			return false, err
-		}
-		if gone {
-			s.dismiss(j, ch)
-			ch.Created, ch.Live, ch.Baked, ch.Moves = false, ledger.Ref{}, nil, nil
-		} else {
+		case gone:
+			s.state.RetireChannel(c, j.Made)
+			c.Created, c.Live, c.Baked, c.Moves = false, model.Ref{}, nil, nil
+		default:
 			done = false
 			s.wakeAt(j, s.now().Add(time.Second))
 		}
@@ -39,63 +59,63 @@ func (s *session) deleteChannels(ctx context.Context, j *ledger.Job, leaving []*
 	return done, nil
 }
 
-func (s *session) deleteChannel(ctx context.Context, j *ledger.Job, ch *ledger.Channel) (gone bool, err error) {
-	read := func(ctx context.Context) (c driver.Channel, err error) {
-		clear(s.observed)
-		_, c, err = s.look(ctx, ch.ID, contract.Settings{})
-		return c, err
+func (p *retirePlan) deleteChannel(ctx context.Context, s *session, id string) (gone bool, err error) {
+	look := func(ctx context.Context) (tracker.Channel, error) {
+		s.channels.Forget()
+		return s.look(ctx, id)
 	}
-	c, err := read(ctx)
+	c, err := look(ctx)
 	switch {
-	case err != nil, !c.Exists:
+	case err != nil, !c.AWS.Exists:
 		return err == nil, err
-	case ch.Live.Foreign, !ch.Created:
+	case c.Live.Foreign, !c.Created:
 		// It has moved on to another target, or someone has made it anew.
 		return true, nil
-	case c.Busy != "", c.Incoming != nil && !c.Incoming.Canary:
+	case c.AWS.Busy != "", c.AWS.Incoming != nil && !c.AWS.Incoming.Canary:
 		return false, nil
 	}
-	if !slices.Contains(j.Removal.Channels, ch.Name) {
-		j.Removal.Channels = append(j.Removal.Channels, ch.Name)
+	if removal := &p.job.Removal; !slices.Contains(removal.Channels, c.Name) {
+		removal.Channels = append(removal.Channels, c.Name)
 	}
-	s.PutJob(j)
-	err = s.write(ctx, func(ctx context.Context) (bool, error) {
-		c, err := read(ctx)
-		return !c.Exists || c.Busy != "", err
-	}, func(ctx context.Context) error { return s.drv.DeleteChannel(ctx, s.Target, c) })
+	err = s.write(ctx, lease.Change{
+		Send: func(ctx context.Context) error { return s.drv.DeleteChannel(ctx, s.state.Target, c.AWS) },
+		Landed: func(ctx context.Context) (bool, error) {
+			now, err := look(ctx)
+			return !now.AWS.Exists || now.AWS.Busy != "", err
+		},
+	})
 	if err == nil {
-		c, err = read(ctx)
+		c, err = look(ctx)
 	}
-	return err == nil && !c.Exists, err
+	return err == nil && !c.AWS.Exists, err
 }
 
 // purge deletes a batch of the versions, then of the archive, and reports
 // whether nothing is left. Documents that newer requests wait with are spared.
-func (s *session) purge(ctx context.Context, j *ledger.Job) (done bool, err error) {
-	present, err := s.survey(ctx)
+func (p *retirePlan) purge(ctx context.Context, s *session) (done bool, err error) {
+	j := p.job
+	present, err := s.catalog.Survey(ctx)
 	if err != nil {
 		return false, err
 	}
-	if done, err := s.deleteVersions(ctx, j, present, func(_ *ledger.Version, err error) error { return err }); !done {
+	if done, err := deleteVersions(ctx, s, j, present); !done {
 		return false, err
 	}
-	for _, ch := range s.Channels {
-		ch.Baked, ch.Barred = nil, nil
+	for _, c := range s.state.Channels {
+		c.Baked, c.Barred = nil, nil
 	}
-	waiting, err := s.Jobs(ctx)
-	if err != nil {
-		return false, err
-	}
-	var spare []string
-	for _, other := range waiting {
-		if other.Made.After(j.Made) {
-			spare = append(spare, other.Document.Key)
-		}
-	}
-	err = s.write(ctx, nil, func(ctx context.Context) (err error) {
-		done, err = s.e.Objects.Purge(ctx, s.Target.Key(), spare)
+	err = s.write(ctx, lease.Change{Send: func(ctx context.Context) (err error) {
+		done, err = s.e.Archive.Purge(ctx, j.TargetKey+"/", func() (spared []string, err error) {
+			inbox, err := s.e.Ledger.Inbox(ctx, j.TargetKey+"#")
+			for _, other := range inbox {
+				if other.Made.After(j.Made) && other.Document.Key != "" {
+					spared = append(spared, other.Document.Key)
+				}
+			}
+			return spared, err
+		})
 		return err
-	})
+	}})
 	if err == nil && !done {
 		s.wakeAt(j, s.now())
 	}

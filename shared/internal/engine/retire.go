@@ -2,219 +2,197 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
 )
 
-// retire stops managing a channel or the target. It checks everything first,
-// and each later part finds its own work anew, so it can be resumed anywhere.
-func (s *session) retire(ctx context.Context, j *ledger.Job) error {
-	_, err := s.e.resolve(ctx, s.Target.Key())
-	gone := isMissing(err)
-	if err != nil && !gone {
-		return err
+// retirePlan stops managing a channel or the target. Each part of it finds its own
+// work anew, so it can be resumed anywhere.
+type retirePlan struct {
+	job *model.Job
+	// skip says that what it names is another owner's.
+	skip bool
+	// gone says that AWS no longer has the target.
+	gone    bool
+	leaving []*model.Channel
+	// whole says that the target goes with them.
+	whole bool
+}
+
+func planRetire(ctx context.Context, v *view, j *model.Job) (plan, error) {
+	_, err := v.e.resolve(ctx, v.state.Target.Key())
+	p := &retirePlan{job: j, gone: isMissing(err), skip: v.state.OwnedByOther(j.Request)}
+	if err != nil && !p.gone {
+		return nil, err
 	}
-	if s.anothers(j.Request) {
-		warn(j, "nothing was retired, since another owner has published there: retire without owner to override that")
-		j.Done, j.State = true, contract.Skipped
-		return nil
+	if p.skip {
+		j.Warn("nothing was retired, since another owner has published there: retire without owner to override that")
+		return p, nil
 	}
-	leaving, whole, err := s.scope(ctx, j, gone)
-	if err != nil {
-		return err
+	if err := p.scope(ctx, v); err != nil {
+		return nil, err
 	}
 	// Callers who leave side by side overtake each other, and all must get out.
-	overtaken := func(ch *ledger.Channel) bool { return j.MadeBy.Before(ch.Asked) && (ch.Managed || !j.Request.IfLast) }
-	if slices.ContainsFunc(leaving, overtaken) || whole && j.MadeBy.Before(s.LatestAsked) {
-		return contract.Errorf(contract.Conflict, "%s has had a newer request than this retire: send it again if it still holds", j.Request.Target)
+	overtook := func(c *model.Channel) bool { return j.MadeBy.Before(c.Asked) && (c.Managed || !j.Request.IfLast) }
+	if slices.ContainsFunc(p.leaving, overtook) || p.whole && j.MadeBy.Before(v.state.LatestAsked) {
+		return nil, contract.Errorf(contract.Conflict,
+			"%s has had a newer request than this retire: send it again if it still holds", j.Request.Target)
 	}
-	purge := j.Request.Purge && !gone
-	if purge && whole {
-		if err := s.guardPurge(ctx, j); err != nil {
+	if p.deletes() && p.whole {
+		return p, p.guardPurge(ctx, v)
+	}
+	return p, nil
+}
+
+// deletes reports whether there is anything in the service to delete.
+func (p *retirePlan) deletes() bool { return p.job.Request.Purge && !p.gone }
+
+// scope finds the channels that the request retires, and whether the target goes too.
+func (p *retirePlan) scope(ctx context.Context, v *view) error {
+	r := p.job.Request
+	if r.Channel != "" {
+		c, err := p.named(ctx, v)
+		if c != nil {
+			p.leaving = []*model.Channel{c}
+		}
+		if err != nil || !r.IfLast {
 			return err
 		}
 	}
-	j.Removal.Target = whole
-	if !s.Leased() {
-		return s.planRetire(ctx, j, leaving, purge)
-	}
-	if err := s.cancelReleases(ctx, j, leaving, gone); err != nil {
-		return err
-	}
-	// AWS may yet refuse to delete a channel, and then what is left stays managed.
-	if purge {
-		if done, err := s.deleteChannels(ctx, j, leaving); !done {
+	if r.IfLast && !p.gone {
+		if others, err := p.othersRemain(ctx, v); others || err != nil {
 			return err
 		}
 	}
-	s.letGo(j, leaving, gone)
-	if j.Request.Purge && whole {
-		if done, err := s.purge(ctx, j); !done {
-			return err
-		}
-	}
-	j.Done, j.State = true, contract.Retired
+	p.leaving, p.whole = v.state.AllChannels(), true
 	return nil
 }
 
-// scope returns the channels that the request retires, and whether the target
-// goes with them.
-func (s *session) scope(ctx context.Context, j *ledger.Job, gone bool) (leaving []*ledger.Channel, whole bool, err error) {
-	r := j.Request
-	if r.Channel != "" {
-		ch := channelNamed(s.State, r.Channel)
-		if !gone {
-			// Even a channel that Imprint never moved remembers the retire, so
-			// that an older request still on its way is refused.
-			found, c, err := s.look(ctx, r.Channel, contract.Settings{})
-			if err != nil {
-				return nil, false, err
-			}
-			switch {
-			case !c.Exists && ch == nil:
-				warn(j, fmt.Sprintf("there was nothing to retire: %s has no %s %q", r.Target, s.traits.Noun, r.Channel))
-			case c.Exists && r.Purge && !found.Created && !s.traits.SharedChannels:
-				warn(j, fmt.Sprintf("%s %s goes on serving: Imprint did not create it, so does not delete it", s.traits.Noun, found.Name))
-			}
-			if c.Exists || ch == nil {
-				ch = found
-			}
-		}
-		if ch != nil {
-			leaving = append(leaving, ch)
-		}
+// named returns the channel that the request names. Even one that Imprint never
+// moved remembers the retire, so that an older request still on its way is refused.
+func (p *retirePlan) named(ctx context.Context, v *view) (*model.Channel, error) {
+	r := p.job.Request
+	known := v.state.Channel(r.Channel)
+	if p.gone {
+		return known, nil
 	}
-	if r.Channel != "" && !r.IfLast {
-		return leaving, false, nil
+	c, err := v.look(ctx, r.Channel)
+	switch {
+	case err != nil, !c.AWS.Exists && known != nil:
+		return known, err
+	case !c.AWS.Exists:
+		p.job.Warnf("there was nothing to retire: %s has no %s %q", r.Target, v.traits.Noun, r.Channel)
+	case r.Purge && !c.Created && !v.traits.SharedChannels:
+		p.job.Warnf("%s %s goes on serving: Imprint did not create it, so does not delete it", v.traits.Noun, c.Name)
 	}
-	if r.IfLast && !gone {
-		if others, err := s.othersRemain(ctx, r, leaving); others || err != nil {
-			return leaving, false, err
-		}
-	}
-	return slices.SortedFunc(maps.Values(s.Channels), func(a, b *ledger.Channel) int { return strings.Compare(a.ID, b.ID) }), true, nil
+	return c.Channel, nil
 }
 
 // othersRemain reports whether another owner of the target stays, or a managed
 // channel. One that has been deleted does not count, since nobody is left to
 // retire it.
-func (s *session) othersRemain(ctx context.Context, r contract.Request, leaving []*ledger.Channel) (bool, error) {
-	if s.Owner != "" && s.Owner != r.Owner {
+func (p *retirePlan) othersRemain(ctx context.Context, v *view) (bool, error) {
+	if v.state.Owner != "" && v.state.Owner != p.job.Request.Owner {
 		return true, nil
 	}
-	for _, ch := range s.managedChannels() {
-		if slices.Contains(leaving, ch) {
+	for _, known := range v.state.ManagedChannels() {
+		if slices.Contains(p.leaving, known) {
 			continue
 		}
-		_, c, err := s.look(ctx, ch.ID, contract.Settings{})
-		if err != nil {
-			return false, err
-		}
-		if deleted := !c.Exists && ch.Drift != nil && ch.Drift.Type == contract.ChannelDeleted; !deleted {
-			return true, nil
+		c, err := v.look(ctx, known.ID)
+		deleted := !c.AWS.Exists && known.Drift != nil && known.Drift.Type == contract.ChannelDeleted
+		if err != nil || !deleted {
+			return true, err
 		}
 	}
 	return false, nil
 }
 
-// guardPurge refuses while a channel that Imprint will not delete is in the way.
-func (s *session) guardPurge(ctx context.Context, j *ledger.Job) error {
-	if s.traits.SharedChannels {
-		return nil
+func (p *retirePlan) preview(ctx context.Context, v *view) (any, error) {
+	state, would := contract.Planned, model.Removal{Target: p.whole}
+	if p.skip {
+		state = contract.Skipped
 	}
-	channels, err := s.drv.Channels(ctx, s.Target)
-	var others []string
-	for _, c := range channels {
-		if ch := s.Channels[c.ID]; ch == nil || !ch.Created || ch.Instance != "" && ch.Instance != c.Instance {
-			others = append(others, c.Name)
+	for _, c := range p.leaving {
+		if p.deletes() && c.Created {
+			would.Channels = append(would.Channels, c.Name)
 		}
 	}
-	if err != nil || others == nil {
-		return err
+	if p.deletes() && p.whole {
+		present, err := v.catalog.Survey(ctx)
+		if err != nil {
+			return nil, err
+		}
+		would.Versions = make([]int64, len(present))
 	}
-	return contract.Errorf(contract.Conflict, "%s cannot be purged while %s %s, which Imprint did not create, serves one of its versions: delete that first, or retire without purge",
-		j.Request.Target, s.traits.Noun, strings.Join(others, ", "))
+	return report.Retirement(p.job.Request, state, would, p.job.Warnings...), nil
 }
 
-func (s *session) planRetire(ctx context.Context, j *ledger.Job, leaving []*ledger.Channel, purge bool) error {
-	j.Done, j.State = true, contract.Planned
-	for _, ch := range leaving {
-		if purge && ch.Created {
-			j.Removal.Channels = append(j.Removal.Channels, ch.Name)
-		}
-	}
-	if !purge || !j.Removal.Target {
+func (p *retirePlan) apply(ctx context.Context, s *session) error {
+	j := p.job
+	if p.skip {
+		j.Finish(contract.Skipped)
 		return nil
 	}
-	present, err := s.survey(ctx)
-	for _, v := range present {
-		j.Removal.Versions = append(j.Removal.Versions, v.Number)
+	j.Removal.Target = p.whole
+	for _, c := range p.leaving {
+		if err := p.cancelRelease(ctx, s, c); err != nil {
+			return err
+		}
 	}
-	return err
+	// AWS may yet refuse to delete a channel, and then what is left stays managed.
+	if p.deletes() {
+		if done, err := p.deleteChannels(ctx, s); !done {
+			return err
+		}
+	}
+	p.letGo(s.state)
+	if j.Request.Purge && p.whole {
+		if done, err := p.purge(ctx, s); !done {
+			return err
+		}
+	}
+	j.Finish(contract.Retired)
+	return nil
 }
 
-// cancelReleases ends the channels' pending releases. A rollout is stopped, so
-// that no canary is left behind that nobody would ever finish.
-func (s *session) cancelReleases(ctx context.Context, j *ledger.Job, leaving []*ledger.Channel, gone bool) error {
-	for _, ch := range leaving {
-		p := s.pending(ch)
-		if p == nil {
-			continue
-		}
-		if !gone {
-			m := &mover{session: s, job: p, Rollout: p.Rollout}
-			if err := m.abandon(ctx); err != nil {
-				return err
-			}
-		}
-		if undo := p.Rollout.Undo; undo != nil && ch.Live == p.Version {
-			undo.State, undo.Reason = contract.Failed, undo.Reason+"; it was retired on its way back, so it is still served"
-		}
-		if !p.Done {
-			s.cancel(p, contract.Superseded, "retired"+askedBy(j))
-		}
-		rest(ch)
+// cancelRelease ends a channel's pending release. A rollout is stopped, so that no
+// canary is left behind that nobody would ever finish.
+func (p *retirePlan) cancelRelease(ctx context.Context, s *session, c *model.Channel) error {
+	release := s.state.Pending(c)
+	if release == nil {
+		return nil
 	}
+	if !p.gone {
+		if err := (&mover{view: s.view, session: s, job: release}).abandon(ctx); err != nil {
+			return err
+		}
+	}
+	if undo := release.Rollout.Undo; undo != nil && c.Live == release.Version {
+		undo.State, undo.Reason = contract.Failed, undo.Reason+"; it was retired on its way back, so it is still served"
+	}
+	if !release.Done {
+		s.journal.Cancel(release, contract.Superseded, "retired"+p.job.AskedBy())
+	}
+	c.MarkStable()
 	return nil
 }
 
 // letGo forgets the settings. The parameters go when the session announces.
-func (s *session) letGo(j *ledger.Job, leaving []*ledger.Channel, gone bool) {
-	for _, ch := range leaving {
-		s.dismiss(j, ch)
+func (p *retirePlan) letGo(state *model.State) {
+	j := p.job
+	for _, c := range p.leaving {
+		state.RetireChannel(c, j.Made)
 	}
 	if j.Request.Channel == "" {
-		s.disown(j.Request.Owner)
+		state.Disown(j.Request.Owner)
 	}
-	if j.Removal.Target {
-		s.Owner = ""
-		s.Managed, s.Named, s.RetiredAt = false, false, later(s.RetiredAt, j.Made)
-		s.Settings, s.Latest, s.Refused, s.Reported = contract.Settings{}, ledger.Ref{}, nil, ""
+	if p.whole {
+		state.Retire(j.Made)
 	}
 	// The name of a deleted target may be another's now.
-	s.Named = s.Named && !gone
-}
-
-func (s *session) dismiss(j *ledger.Job, ch *ledger.Channel) {
-	ch.Managed, ch.Owner, ch.Settings, ch.Drift, ch.RolledBack = false, "", contract.Settings{}, nil, false
-	ch.RetiredAt, ch.Asked, ch.AskedBy = later(ch.RetiredAt, j.Made), later(ch.Asked, j.Made), ""
-	s.Refused = slices.DeleteFunc(s.Refused, func(r contract.Refusal) bool {
-		return r.Channel != nil && concerns(r, &ledger.Named{ID: ch.ID, Name: ch.Name})
-	})
-}
-
-// abandon stops a rollout where it is.
-func (m *mover) abandon(ctx context.Context) error {
-	if err := m.refresh(ctx); err != nil {
-		return err
-	}
-	if in := m.seen.Incoming; ours(m.ch, in) && in.Stoppable {
-		return m.stop(ctx)
-	}
-	return nil
+	state.Named = state.Named && !p.gone
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -9,118 +10,102 @@ import (
 	"imprint/shared/contract"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
 )
 
-// A job that has made no progress in this many steps and this much time fails.
-const (
-	maxTries   = 5
-	maxTrouble = time.Hour
-)
+// abandonedAfter is how long a new job may lie untouched before it is suspected
+// of crashing whoever takes it up.
+const abandonedAfter = 30 * time.Second
 
 // run takes every job of the target as far as it goes, announces the outcomes
-// and releases the lease. New requests go first, so that a release about to be
-// cancelled takes no further step.
-func (s *session) run(ctx context.Context) {
-	if s.jobs, s.stopped = s.Jobs(ctx); s.stopped != nil {
-		_ = s.Release(ctx) // Unreleased, the lease only has to expire.
-		return
+// and closes the session. It reports false if another session got there first.
+// New requests go first, so that a release about to be cancelled takes no
+// further step.
+func (s *session) run(ctx context.Context) bool {
+	if s.offered = s.state.Jobs; len(s.offered) > 0 {
+		s.state.Target = slices.MaxFunc(s.offered, func(a, b *model.Job) int { return a.Accepted.Compare(b.Accepted) }).Target
 	}
-	var newest time.Time
-	for _, j := range s.jobs {
-		if j.Accepted.After(newest) {
-			newest, s.Target = j.Accepted, j.Target
-		}
-	}
+	abandoned := s.tx.Abandoned()
 	// A failed repair must not stand in the way of a rollback. A publish tries
 	// it again, and reports the failure.
-	if err := s.settle(ctx); err != nil {
-		slog.WarnContext(ctx, "an unfinished attempt is not settled yet", "target", s.Target.Key(), "error", err)
+	if err := s.catalog.Settle(ctx, s.write); err != nil && !errors.Is(err, ledger.ErrHeld) {
+		slog.WarnContext(ctx, "an unfinished attempt is not settled yet", "target", s.state.Target.Key(), "error", err)
 	}
-	failed := s.standBack()
-	var retiring []contract.Request
-	for _, j := range s.jobs {
-		// Newer requests wait for a retire, or its purge would take what they make.
-		if j.Rollout != nil || failed[j.ID] || slices.ContainsFunc(retiring, func(r contract.Request) bool { return r.Channel == "" || r.Channel == j.Request.Channel }) {
-			continue
-		}
-		failed[j.ID] = !s.handle(ctx, j)
-		if r := j.Request; r.Action == contract.Retire && !j.Done {
-			if j.Removal.Target {
-				r.Channel = ""
-			}
-			retiring = append(retiring, r)
+	skip := s.standingBack()
+	for _, j := range s.offered {
+		if j.Rollout == nil && !skip[j] && !s.awaitsRetire(j) {
+			skip[j] = !s.handle(ctx, j, abandoned)
 		}
 	}
-	for _, j := range s.jobs {
-		if j.Rollout != nil && !failed[j.ID] {
-			s.handle(ctx, j)
+	for _, j := range s.offered {
+		if j.Rollout != nil && !skip[j] {
+			s.handle(ctx, j, abandoned)
 		}
 	}
-	s.finish(ctx)
+	s.state.Forget(s.now(), s.traits.ReissuesIDs)
+	s.announce(ctx)
+	s.close(ctx)
+	return s.tx.Leased() || !errors.Is(s.stopped, ledger.ErrHeld)
 }
 
-// crashes reports whether a job's last steps ended without so much as an error.
-func crashes(j *ledger.Job) bool { return j.Tries > 1 && j.Trouble == "" && !j.Done }
-
-// standBack returns the jobs that sit this session out: while there is new work
+// standingBack returns the jobs that sit this session out: while there is new work
 // or news to tell, those that keep crashing the function. A retire must keep
 // its place.
-func (s *session) standBack() map[string]bool {
-	out := map[string]bool{}
-	if slices.ContainsFunc(s.jobs, func(j *ledger.Job) bool { return j.Done || j.Rollout == nil && j.Tries == 0 }) {
-		for _, j := range s.jobs {
-			out[j.ID] = crashes(j) && j.Request.Action != contract.Retire
+func (s *session) standingBack() map[*model.Job]bool {
+	skip := map[*model.Job]bool{}
+	if slices.ContainsFunc(s.offered, func(j *model.Job) bool { return j.Done || j.Rollout == nil && j.Tries == 0 }) {
+		for _, j := range s.offered {
+			skip[j] = j.Crashes() && j.Request.Action != contract.Retire
 		}
 	}
-	return out
+	return skip
+}
+
+// awaitsRetire reports whether an older retire is unfinished, whose purge would
+// take what the job makes.
+func (s *session) awaitsRetire(j *model.Job) bool {
+	return slices.ContainsFunc(s.state.Jobs, func(older *model.Job) bool {
+		reaches := older.Removal.Target || older.Request.Channel == "" || older.Request.Channel == j.Request.Channel
+		return older.Request.Action == contract.Retire && !older.Done && reaches && model.InOrder(older, j) < 0
+	})
 }
 
 // handle gives a job one step and reports whether that went without trouble.
-func (s *session) handle(ctx context.Context, j *ledger.Job) bool {
+// Abandoned says that the last session may have crashed.
+func (s *session) handle(ctx context.Context, j *model.Job, abandoned bool) bool {
 	if j.Done || s.stopped != nil || deadline.Near(ctx, 0) {
 		return j.Done
 	}
-	if j.Tries >= maxTries && s.now().Sub(j.Since) > maxTrouble {
-		s.fail(j, contract.Errorf(contract.ReleaseFailed, "gave up after %d tries in over an hour: %s", j.Tries, lastTrouble(j)))
-		j.Tries = 0
+	attended := j.ID == s.own && !j.Background
+	if err := j.Exhausted(s.now()); err != nil {
+		s.journal.Fail(j, err, attended)
+		j.Succeed()
 	}
-	suspect := s.Inherited || crashes(j)
-	if j.Tries++; j.Tries == 1 {
-		j.Since = s.now()
+	untouched := j.State == "" && j.Trouble == "" && s.now().Sub(j.Accepted) > abandonedAfter
+	suspect := abandoned || untouched || j.Crashes()
+	// A suspect's try is saved first, since a crash would leave no trace of it.
+	if j.Begin(s.now()); suspect && s.save(ctx) != nil {
+		return false
 	}
-	s.PutJob(j)
-	if suspect {
-		// The try is counted first, since a crash would leave no trace of it.
-		if j.Trouble = ""; s.save(ctx) != nil {
-			return false
-		}
-	}
-	var err error
 	for !j.Done {
-		err = s.persist(ctx, func() error { return s.step(ctx, j) })
-		if err == nil || s.stopped != nil || contract.TypeOf(err).Retryable() {
+		err := s.retry(ctx, func() error { return s.step(ctx, j) })
+		if err == nil {
 			break
 		}
-		s.fail(j, err)
-		err = nil
+		if !s.final(err) {
+			s.troubled(ctx, j, err)
+			return false
+		}
+		s.journal.Fail(j, err, attended)
 	}
-	if err == nil {
-		j.Tries, j.Since, j.Trouble = 0, time.Time{}, ""
-	} else {
-		s.troubled(ctx, j, err)
-	}
-	s.PutJob(j)
-	return s.spill(ctx) == nil && err == nil
+	j.Succeed()
+	return true
 }
 
-func lastTrouble(j *ledger.Job) string {
-	if j.Trouble == "" {
-		return "the function crashed or timed out; see its log"
+func (s *session) troubled(ctx context.Context, j *model.Job, err error) {
+	if errors.Is(err, ledger.ErrHeld) && !s.tx.Leased() {
+		return
 	}
-	return j.Trouble
-}
-
-func (s *session) troubled(ctx context.Context, j *ledger.Job, err error) {
 	j.Trouble = contract.AsError(err).Message
 	slog.WarnContext(ctx, "a step failed and will be tried again", "target", j.TargetKey, "job", j.ID, "error", j.Trouble)
 	if j.ID == s.own {
@@ -129,82 +114,22 @@ func (s *session) troubled(ctx context.Context, j *ledger.Job, err error) {
 }
 
 // step is safe to repeat from any point at which it was saved.
-func (s *session) step(ctx context.Context, j *ledger.Job) error {
-	s.PutJob(j)
+func (s *session) step(ctx context.Context, j *model.Job) error {
 	switch {
 	case j.Rollout != nil:
-		return s.advance(ctx, j, false)
+		return s.advance(ctx, j)
 	case j.Error != nil:
 		return j.Error
 	case j.Alarm != "":
 		return s.onAlarm(ctx, j)
-	case j.Daily && !s.Managed:
-		j.Done = true
-		return nil
-	case j.MadeBy.Before(s.RetiredAt) && j.Request.Action != contract.Retire && !j.Daily:
-		return errRetired(j)
-	}
-	switch j.Request.Action {
-	case contract.Publish:
-		return s.publish(ctx, j)
-	case contract.Release:
-		return s.release(ctx, j)
-	case contract.Rollback:
-		return s.rollback(ctx, j)
-	case contract.Promote, contract.Abort:
-		return s.steer(ctx, j)
-	case contract.Configure:
-		return s.configure(ctx, j)
-	case contract.Prune:
-		return s.prune(ctx, j)
-	case contract.Retire:
-		return s.retire(ctx, j)
-	default:
-		return contract.Errorf(contract.Internal, "this release cannot carry out a pending %q: deploy the newer release again", j.Request.Action)
-	}
-}
-
-// fail acts on an error that trying again will not mend. A release first goes
-// back, and only ends here if that fails too.
-func (s *session) fail(j *ledger.Job, err error) {
-	e := contract.AsError(err)
-	switch r := j.Rollout; {
-	case r == nil:
-		s.refuse(j, e)
-	case r.Undo == nil:
-		r.Undo = &ledger.Undo{State: contract.Failed, Reason: e.Message, Type: e.Type}
-	default:
-		s.conclude(j, contract.Failed, r.Undo.Reason+"; the way back failed too, so check the "+s.traits.Noun+": "+e.Message)
-	}
-}
-
-// finish tells the world, and only then takes finished jobs out of the inbox.
-func (s *session) finish(ctx context.Context) {
-	s.forget()
-	err := s.stopped
-	if err == nil {
-		err = s.persist(ctx, func() error { return s.announce(ctx) })
-	}
-	for _, j := range s.jobs {
-		switch {
-		case s.stopped != nil:
-		case err != nil:
-			if j.Done || j.ID == s.own {
-				s.troubled(ctx, j, err)
-			}
-		case j.Done:
-			j.Events = nil
-			s.FinishJob(j)
-		case j.Rollout != nil && (len(j.Events) > 0 || !j.Parked && j.Tries == 0):
-			j.Events, j.Parked = nil, j.Parked || j.Tries == 0
-			s.PutJob(j)
-		case len(j.Events) > 0:
-			j.Events = nil
-			s.PutJob(j)
+	case j.Request.Action == contract.Publish:
+		if ready, err := s.readyToPublish(ctx, j); !ready {
+			return err
 		}
-		_ = s.spill(ctx) // A failure is kept in s.stopped.
 	}
-	if s.stopped == nil {
-		s.stopped = s.Release(ctx)
+	p, err := s.plan(ctx, j)
+	if err != nil {
+		return err
 	}
+	return p.apply(ctx, s)
 }

@@ -1,213 +1,179 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
 )
 
 // status reports one target, or every managed one.
 func (e *Engine) status(ctx context.Context, r contract.Request) (contract.StatusResult, error) {
-	out := contract.StatusResult{Targets: []contract.TargetStatus{}, Channels: []contract.ChannelStatus{}, Refused: []contract.Refusal{}, Warnings: []string{}}
+	q := statusQuery{e: e, request: r, out: contract.StatusResult{
+		Targets: []contract.TargetStatus{}, Channels: []contract.ChannelStatus{},
+		Refused: []contract.Refusal{}, Warnings: []string{},
+	}}
 	states, err := e.Ledger.States(ctx)
-	if err != nil {
-		return out, err
+	if err == nil && r.Target == "" {
+		err = q.all(ctx, states)
+	} else if err == nil {
+		err = q.one(ctx, states)
 	}
-	if r.Target == "" {
-		return out, e.statusOfAll(ctx, states, &out)
-	}
-	t, err := e.locate(ctx, r.Target)
-	if isMissing(err) {
-		out.Refused, err = e.refusedBeforeFounding(ctx, t, r.Target, err)
-		return out, err
-	}
-	if err != nil {
-		return out, err
-	}
-	var inherited []contract.Drift
-	for _, old := range states {
-		if !old.Managed || old.Target.Key() == t.Key() || byName(t) == "" || byName(old.Target) != byName(t) {
-			continue
-		}
-		if _, err := e.resolve(ctx, old.Target.Key()); isMissing(err) {
-			inherited = append(inherited, recreated(old.Target, t))
-		}
-	}
-	return out, e.statusOf(ctx, t, r, inherited, &out)
+	return q.out, err
 }
 
-// statusOfAll goes on past a target that cannot be read.
-func (e *Engine) statusOfAll(ctx context.Context, states []*ledger.State, out *contract.StatusResult) error {
-	refused, err := e.Ledger.Refusals(ctx)
+type statusQuery struct {
+	e       *Engine
+	request contract.Request
+	out     contract.StatusResult
+}
+
+func (q *statusQuery) one(ctx context.Context, states []*model.State) error {
+	t, err := q.e.locate(ctx, q.request.Target)
+	if isMissing(err) {
+		q.out.Refused, err = q.e.refusedBeforeCreation(ctx, t, q.request.Target, err)
+		return err
+	}
 	if err != nil {
 		return err
 	}
-	out.Refused = append(out.Refused, refused...)
-	for _, state := range states {
-		if !state.Managed {
-			out.Refused = append(out.Refused, state.Refused...)
-		} else if err := e.statusOf(ctx, state.Target, contract.Request{}, nil, out); err != nil {
-			out.Warnings = append(out.Warnings, spell(state)+": "+err.Error())
+	var inherited []contract.Drift
+	for _, old := range states {
+		namesake := old.Target.Key() != t.Key() && model.ByName(t) != "" && model.ByName(old.Target) == model.ByName(t)
+		if !old.Managed || !namesake {
+			continue
+		}
+		if _, err := q.e.resolve(ctx, old.Target.Key()); isMissing(err) {
+			inherited = append(inherited, recreated(old.Target, t))
 		}
 	}
-	slices.SortFunc(out.Refused, func(a, b contract.Refusal) int { return b.At.Compare(a.At) })
+	return q.add(ctx, t, inherited)
+}
+
+// all goes on past a target that cannot be read.
+func (q *statusQuery) all(ctx context.Context, states []*model.State) error {
+	refused, err := q.e.Ledger.Refusals(ctx)
+	if err != nil {
+		return err
+	}
+	q.out.Refused = append(q.out.Refused, refused...)
+	for _, state := range states {
+		if !state.Managed {
+			q.out.Refused = append(q.out.Refused, state.Refused...)
+		} else if err := q.add(ctx, state.Target, nil); err != nil {
+			q.out.Warnings = append(q.out.Warnings, state.Name()+": "+err.Error())
+		}
+	}
+	slices.SortFunc(q.out.Refused, func(a, b contract.Refusal) int { return b.At.Compare(a.At) })
 	return nil
 }
 
-// refusedBeforeFounding returns the refused uploads that would have created a
+// refusedBeforeCreation returns the refused uploads that would have created a
 // target. If there are none, it returns the target's NotFound.
-func (e *Engine) refusedBeforeFounding(ctx context.Context, t driver.Target, spelling string, missing error) ([]contract.Refusal, error) {
+func (e *Engine) refusedBeforeCreation(ctx context.Context, t driver.Target, spelling string, missing error) (
+	[]contract.Refusal, error,
+) {
 	if _, ok := e.Drivers[t.Kind].(driver.Founder); !ok {
 		return nil, missing
 	}
 	refused, err := e.Ledger.Refusals(ctx)
-	refused = slices.DeleteFunc(refused, func(r contract.Refusal) bool { return !same(r.Target, &spelling) })
+	refused = slices.DeleteFunc(refused, func(r contract.Refusal) bool { return r.Target == nil || *r.Target != spelling })
 	if err == nil && len(refused) == 0 {
 		err = missing
 	}
 	return refused, err
 }
 
-// statusOf adds a target to out. Channels that Imprint does not manage are
-// listed only if the request names the target.
-func (e *Engine) statusOf(ctx context.Context, t driver.Target, r contract.Request, inherited []contract.Drift, out *contract.StatusResult) error {
-	s, err := e.view(ctx, t)
+// add adds a target to the result.
+func (q *statusQuery) add(ctx context.Context, t driver.Target, inherited []contract.Drift) error {
+	v, err := q.e.read(ctx, t, nil)
 	if err != nil {
 		return err
 	}
-	f, err := s.inspect(ctx)
-	if err != nil {
-		return err
-	}
+	f, err := inspect(ctx, v)
 	// Parameters lag while there is work, which is no drift.
-	if !f.gone && len(s.jobs) == 0 {
-		if err := s.parameterDrift(ctx, &f); err != nil {
-			return err
-		}
+	if err == nil && !f.gone && len(v.state.Jobs) == 0 {
+		err = f.parameters(ctx, v)
+	}
+	if err != nil {
+		return err
 	}
 	f.target = append(f.target, inherited...)
-	channels, err := s.listed(ctx, r, f.gone)
+	channels, err := q.channels(ctx, v, f)
 	if err != nil {
 		return err
 	}
-	target := r.Target
-	if target == "" {
-		target = spell(s.State)
-	}
-	for _, ch := range channels {
-		out.Channels = append(out.Channels, s.channelStatus(target, ch, slices.Concat(f.channels[ch.ID], f.target)))
+	name, out := cmp.Or(q.request.Target, v.state.Name()), &q.out
+	for _, c := range channels {
+		out.Channels = append(out.Channels, report.Channel(v.state, report.Sighting{
+			Target: name, Channel: c, AWS: v.channels.Seen(c.ID), Fields: v.drv.Fields(c.Live.ID),
+			Drift: slices.Concat(f.channels[c.ID], f.target), Number: v.catalog.SavedNumber,
+		}))
 	}
 	out.Targets = append(out.Targets, contract.TargetStatus{
-		Target: target, ID: s.Target.Key(), LatestVersion: orNil(s.Latest.Number), Pending: len(s.jobs), Drift: list(f.target),
+		Target: name, ID: t.Key(), LatestVersion: report.OrNil(v.state.Latest.Number),
+		Pending: len(v.state.Jobs), Drift: report.List(f.target),
 	})
-	out.Refused = append(out.Refused, s.Refused...)
-	out.Warnings = append(out.Warnings, s.limitWarning(0)...)
-	for _, j := range s.jobs {
+	out.Refused = append(out.Refused, v.state.Refused...)
+	out.Warnings = append(out.Warnings, report.VersionLimit(v.state, v.traits)...)
+	for _, j := range v.state.Jobs {
 		if j.Trouble != "" {
-			out.Warnings = append(out.Warnings, target+": a pending "+string(j.Request.Action)+" is being tried again: "+j.Trouble)
+			out.Warnings = append(out.Warnings,
+				fmt.Sprintf("%s: a pending %s is being tried again: %s", name, j.Request.Action, j.Trouble))
 		}
 	}
 	return nil
 }
 
-// listed returns the channels that a status request asks about.
-func (s *session) listed(ctx context.Context, r contract.Request, gone bool) ([]*ledger.Channel, error) {
-	if r.Channel != "" && !gone {
-		ch, c, err := s.look(ctx, r.Channel, contract.Settings{})
-		if err == nil && !c.Exists && !ch.Managed {
-			err = s.noChannel(&ledger.Job{Request: r}, r.Channel, false)
-		}
-		return []*ledger.Channel{ch}, err
+// channels returns those that the request asks about. The ones that Imprint does
+// not manage are listed only if it names the target.
+func (q *statusQuery) channels(ctx context.Context, v *view, f *findings) ([]*model.Channel, error) {
+	r, channels := q.request, v.state.ManagedChannels()
+	if r.Target == "" || f.gone {
+		return channels, nil
 	}
-	channels := s.managedChannels()
-	if r.Target != "" && !gone {
-		if err := s.observeRefused(ctx); err != nil {
+	if r.Channel != "" {
+		c, err := v.look(ctx, r.Channel)
+		if err == nil && !c.AWS.Exists && !c.Managed {
+			err = v.noChannel(r.Target, r.Channel, false)
+		}
+		return []*model.Channel{c.Channel}, err
+	}
+	others, err := onlyRefused(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	others = append(others, f.listed...)
+	slices.SortFunc(others, func(a, b driver.Channel) int { return cmp.Compare(a.ID, b.ID) })
+	v.channels.Note(others...)
+	for _, seen := range others {
+		c, err := v.look(ctx, seen.ID)
+		if err != nil {
 			return nil, err
 		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(s.observed)) {
-		if ch := s.Channels[id]; r.Target != "" && (ch == nil || !ch.Managed) {
-			ch, _, err := s.look(ctx, id, contract.Settings{})
-			if err != nil {
-				return nil, err
-			}
-			channels = append(channels, ch)
+		if !slices.Contains(channels, c.Channel) {
+			channels = append(channels, c.Channel)
 		}
 	}
 	return channels, nil
 }
 
-// observeRefused reads the channels that have had nothing but a refusal. The
-// managed ones have been read already.
-func (s *session) observeRefused(ctx context.Context) error {
-	for _, refusal := range s.Refused {
-		if refusal.Channel == nil {
+// onlyRefused reads the channels that have had nothing but a refusal.
+func onlyRefused(ctx context.Context, v *view) (channels []driver.Channel, _ error) {
+	for _, refusal := range v.state.Refused {
+		if refusal.Channel == nil || cmp.Or(v.state.Channel(*refusal.Channel), &model.Channel{}).Managed {
 			continue
 		}
-		if ch := channelNamed(s.State, *refusal.Channel); ch != nil && ch.Managed {
-			continue
-		}
-		if c, err := s.read(ctx, *refusal.Channel, contract.Settings{}); c.Exists {
-			s.observed[c.ID] = c
+		if seen, err := v.channels.Read(ctx, *refusal.Channel, contract.Settings{}); seen.Exists {
+			channels = append(channels, seen)
 		} else if contract.TypeOf(err).Retryable() {
-			return err
+			return nil, err
 		}
 	}
-	return nil
-}
-
-func (s *session) channelStatus(target string, ch *ledger.Channel, drift []contract.Drift) contract.ChannelStatus {
-	rollback, _ := s.rollbackVersion(ch)
-	status := contract.ChannelStatus{
-		Target: target, Channel: ch.Name, Version: orNil(s.settledNumber(ch.Live)), KindFields: s.drv.Fields(ch.Live.ID),
-		State: ch.Last.State, Reason: orNil(ch.Last.Reason), ReleaseID: orNil(ch.Last.ReleaseID),
-		RollbackVersion: orNil(s.settledNumber(rollback)), Managed: ch.Managed, Drift: list(drift),
-	}
-	if status.State == "" || !ch.Managed {
-		status.State, status.Reason, status.ReleaseID = contract.Live, nil, nil
-		if ch.Live.IsZero() {
-			status.State = contract.Planned
-		}
-	}
-	for _, d := range drift {
-		if slices.Contains([]contract.DriftType{contract.ChannelDeleted, contract.ChannelFailed, contract.TargetDeleted}, d.Type) {
-			status.State, status.Reason = contract.Failed, &d.Message
-		}
-	}
-	if p := s.pending(ch); p != nil {
-		status.Rollout = s.rolloutStatus(p)
-		if busy := s.observed[ch.ID].Busy; p.State == contract.Queued && busy != "" {
-			status.Reason = &busy
-		}
-		return status
-	}
-	for _, r := range s.Refused {
-		if r.Channel != nil && concerns(r, &ledger.Named{ID: ch.ID, Name: ch.Name}) {
-			status.State, status.Reason = contract.Failed, &r.Reason
-		}
-	}
-	return status
-}
-
-func (s *session) rolloutStatus(j *ledger.Job) *contract.Rollout {
-	r, rollout := j.Rollout, &contract.Rollout{Version: j.Version.Number}
-	if in := s.observed[j.Channel.ID].Incoming; in != nil && in.Version == j.Version.ID {
-		rollout.Percent = in.Percent
-	} else if s.Channels[j.Channel.ID].Live == j.Version {
-		rollout.Percent = 100
-	}
-	switch end, timed := stepEnd(r); {
-	case r.Undo != nil:
-	case timed:
-		rollout.Until = &end
-	case !r.StepAt.IsZero():
-		rollout.AwaitsPromote = true
-	case !r.ArrivedAt.IsZero() && r.Settings.BakeMinutes > 0:
-		rollout.Until = new(bakeEnd(r))
-	}
-	return rollout
+	return channels, nil
 }

@@ -2,85 +2,96 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/tracker"
 )
 
-// steer promotes or aborts the release under way. The job only changes that
+// steerPlan promotes or aborts the release under way. The job only changes that
 // release's course; its caller then follows the release itself.
-func (s *session) steer(ctx context.Context, j *ledger.Job) error {
-	promote := j.Request.Action == contract.Promote
-	if err := s.guardSteer(ctx, j); err != nil {
-		return err
+type steerPlan struct {
+	job, release *model.Job
+	channel      tracker.Channel
+}
+
+func planSteer(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
+	p := &steerPlan{job: j}
+	if err := p.guard(ctx, v); err != nil {
+		return nil, err
 	}
-	ch, c, err := s.open(ctx, j, true)
-	if err != nil {
-		return err
+	if p.channel, err = v.channelOf(ctx, j, true); err != nil {
+		return nil, err
 	}
-	p := s.pending(ch)
-	where := fmt.Sprintf("%s %s of %s", s.traits.Noun, ch.Name, j.Request.Target)
+	where, in := v.where(j, p.channel), p.channel.AWS.Incoming
+	if p.release = v.state.Pending(p.channel.Channel); p.release == nil {
+		return nil, contract.Errorf(contract.Conflict, "%s has no rollout to %s: see status, or use rollback", where, j.Request.Action)
+	}
+	r, stoppable := p.release.Rollout, in != nil && in.Stoppable
 	switch {
-	case p == nil:
-		return contract.Errorf(contract.Conflict, "%s has no rollout to %s: see status, or use rollback", where, j.Request.Action)
-	case promote && p.Rollout.Undo != nil:
-		return contract.Errorf(contract.Conflict, "the rollout on %s is being undone: %s", where, p.Rollout.Undo.Reason)
-	case !promote && p.Rollout.Started && p.Rollout.Fallback.IsZero() && (c.Incoming == nil || !c.Incoming.Stoppable):
-		return contract.Errorf(contract.Conflict, "%s has no earlier version to return to: publish a fix, or retire it", where)
-	case !s.Leased():
-		return s.planSteer(ctx, j, ch, p)
-	case promote:
-		s.promote(j, p, c.Incoming != nil && !c.Incoming.Canary && c.Incoming.Stoppable)
-	case p.Rollout.Undo == nil:
-		p.Rollout.Undo = &ledger.Undo{State: contract.RolledBack, Reason: "aborted" + askedBy(j)}
+	case p.promotes() && r.Phase == model.Undoing:
+		return nil, contract.Errorf(contract.Conflict, "the rollout on %s is being undone: %s", where, r.Undo.Reason)
+	case !p.promotes() && r.Started && r.Fallback.IsZero() && !stoppable:
+		return nil, contract.Errorf(contract.Conflict, "%s has no earlier version to return to: publish a fix, or retire it", where)
 	}
-	ch.Asked, ch.AskedBy = later(ch.Asked, j.Made), ""
-	s.PutJob(p)
-	j.Done, j.Joined = true, &p.Ticket
-	return nil
+	return p, nil
 }
 
-// guardSteer refuses what it can before the release catches up. Only then does
-// a forced promote drop the alarms that the release would heed.
-func (s *session) guardSteer(ctx context.Context, j *ledger.Job) error {
-	if err := s.introduce(ctx); err != nil {
-		return err
+func (p *steerPlan) promotes() bool { return p.job.Request.Action == contract.Promote }
+
+// guard refuses what it can before the release catches up. Only then does a
+// forced promote drop the alarms that the release would heed.
+func (p *steerPlan) guard(ctx context.Context, v *view) (err error) {
+	j := p.job
+	if err = v.catalog.Introduce(ctx); err == nil {
+		p.channel, err = v.look(ctx, j.Request.Channel)
 	}
-	ch, c, err := s.look(ctx, j.Request.Channel, contract.Settings{})
 	if err == nil {
-		err = s.guardChannel(j, ch, c, ledger.Ref{})
+		err = guard{view: v, job: j, channel: p.channel}.order()
 	}
 	if err != nil {
 		return err
 	}
-	if late(j, ch) {
-		return contract.Errorf(contract.Conflict, "%s %s of %s has had a newer request than this %s: send it again if it still holds",
-			s.traits.Noun, ch.Name, j.Request.Target, j.Request.Action)
+	if p.channel.Overtook(j) {
+		return contract.Errorf(contract.Conflict,
+			"%s has had a newer request than this %s: send it again if it still holds", v.where(j, p.channel), j.Request.Action)
 	}
-	if p := s.pending(ch); p != nil && j.Request.Force {
-		alarms := &p.Rollout.Settings.Alarms
-		if err := s.readAlarms(ctx, *alarms); err != nil {
-			return err
-		}
-		*alarms = slices.DeleteFunc(*alarms, func(alarm string) bool { return s.firing[alarm] })
+	release := v.state.Pending(p.channel.Channel)
+	if release == nil || !j.Request.Force {
+		return nil
 	}
-	return nil
+	watched := &release.Rollout.Settings.Alarms
+	firing, err := v.alarms.Firing(ctx, *watched)
+	*watched = slices.DeleteFunc(*watched, func(alarm string) bool { return firing[alarm] })
+	return err
 }
 
-// promote gives the release all the traffic now. If it has that already, the
-// bake ends too; otherwise the bake still follows.
-func (s *session) promote(j, p *ledger.Job, restarts bool) {
-	r := p.Rollout
-	if p.State == contract.Baking {
-		r.Settings.BakeMinutes = 0
+// preview ends on the version that the channel would come to rest on.
+func (p *steerPlan) preview(ctx context.Context, v *view) (any, error) {
+	from, to := p.channel.Live, p.release.Version
+	if !p.promotes() {
+		from, to = p.release.Version, p.release.Rollout.Fallback
 	}
-	if restarts && !r.Promoted {
-		r.ArrivedAt = time.Time{}
-		warn(j, "AWS cannot hurry a deployment, so it was stopped and the version deployed at once")
+	version, err := v.catalog.Record(ctx, to)
+	if err != nil {
+		return nil, err
 	}
-	r.Promoted = true
-	p.Reason = contract.OneLine("promoted" + askedBy(j))
+	return v.forecast(ctx, p.job, version, from)
+}
+
+func (p *steerPlan) apply(_ context.Context, s *session) error {
+	j, r, in := p.job, p.release.Rollout, p.channel.AWS.Incoming
+	if p.promotes() {
+		restart := in != nil && !in.Canary && in.Stoppable && !r.Promoted
+		if r.Promote(restart); restart {
+			j.Warn("AWS cannot hurry a deployment, so it was stopped and the version deployed at once")
+		}
+		s.journal.Progress(p.release, p.release.State, "promoted"+j.AskedBy())
+	} else {
+		r.TurnBack(model.Undo{State: contract.RolledBack, Reason: "aborted" + j.AskedBy()})
+	}
+	p.channel.Ask(j)
+	j.Join(p.release)
+	return nil
 }

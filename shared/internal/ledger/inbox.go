@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/model"
 	"imprint/shared/internal/store"
 )
 
@@ -19,7 +19,7 @@ const (
 	refusalLife = 7 * 24 * time.Hour
 )
 
-func (l *Ledger) workKey(t Ticket) store.Key {
+func (l *Ledger) workKey(t model.Ticket) store.Key {
 	return store.Key{PK: "work#" + l.function, SK: t.TargetKey + "#" + t.ID}
 }
 
@@ -32,20 +32,20 @@ func receiptKey(receipt string) store.Key {
 // and with its outcome once it is Done.
 type Receipt struct {
 	// Job is nil if the request has not been seen.
-	Job      *Job
+	Job      *model.Job
 	revision string
 }
 
 // Receipt looks a request up.
 func (l *Ledger) Receipt(ctx context.Context, receipt string) (Receipt, error) {
-	row, err := store.Get[*Job](ctx, l.table, receiptKey(receipt))
+	row, err := store.Get[*model.Job](ctx, l.store, receiptKey(receipt))
 	return Receipt{Job: row.Value, revision: row.Revision}, err
 }
 
 // Accept adds a job to its target's inbox and replaces the receipt given. It
 // returns false if a repeat of the request got there first.
-func (l *Ledger) Accept(ctx context.Context, j *Job, replaces Receipt) (bool, error) {
-	_, err := store.Swap(ctx, l.table, replaces.revision,
+func (l *Ledger) Accept(ctx context.Context, j *model.Job, replaces Receipt) (bool, error) {
+	_, err := store.Swap(ctx, l.store, replaces.revision,
 		store.Write{Key: receiptKey(j.Receipt), Value: j},
 		store.Write{Key: l.workKey(j.Ticket), Value: j})
 	if errors.Is(err, store.ErrStale) {
@@ -55,8 +55,8 @@ func (l *Ledger) Accept(ctx context.Context, j *Job, replaces Receipt) (bool, er
 }
 
 // Job returns a job as it is now, and whether it has left the inbox.
-func (l *Ledger) Job(ctx context.Context, t Ticket) (j *Job, finished bool, err error) {
-	row, err := store.Get[*Job](ctx, l.table, l.workKey(t))
+func (l *Ledger) Job(ctx context.Context, t model.Ticket) (j *model.Job, finished bool, err error) {
+	row, err := store.Get[*model.Job](ctx, l.store, l.workKey(t))
 	if err != nil || row.Value != nil {
 		return row.Value, false, err
 	}
@@ -75,37 +75,21 @@ func (l *Ledger) Job(ctx context.Context, t Ticket) (j *Job, finished bool, err 
 
 // Inbox returns the pending jobs of the targets whose keys have the prefix, in
 // the order in which they were asked for.
-func (l *Ledger) Inbox(ctx context.Context, prefix string) ([]*Job, error) {
-	jobs, err := store.Values[*Job](ctx, l.table, store.Range{PK: l.workKey(Ticket{}).PK, Prefix: prefix})
-	slices.SortFunc(jobs, func(a, b *Job) int {
-		return cmp.Or(a.Made.Compare(b.Made), a.Accepted.Compare(b.Accepted), cmp.Compare(a.ID, b.ID))
-	})
+func (l *Ledger) Inbox(ctx context.Context, prefix string) ([]*model.Job, error) {
+	jobs, err := store.Values[*model.Job](ctx, l.store, store.Range{PK: l.workKey(model.Ticket{}).PK, Prefix: prefix})
+	slices.SortFunc(jobs, model.InOrder)
 	return jobs, err
-}
-
-// Jobs returns the target's own part of the inbox.
-func (h *Hold) Jobs(ctx context.Context) ([]*Job, error) {
-	return h.ledger.Inbox(ctx, h.Target.Key()+"#")
-}
-
-// PutJob stages a job's progress.
-func (h *Hold) PutJob(j *Job) { h.stage(store.Write{Key: h.ledger.workKey(j.Ticket), Value: j}) }
-
-// FinishJob stages a job's move from the inbox to its receipt.
-func (h *Hold) FinishJob(j *Job) {
-	h.stage(store.Write{Key: h.ledger.workKey(j.Ticket)})
-	h.stage(store.Write{Key: receiptKey(j.Receipt), Value: j, Expires: h.ledger.now().Add(receiptLife)})
 }
 
 // PutRefusal records a refusal that belongs to no target. A repeat of the
 // subject replaces it.
 func (l *Ledger) PutRefusal(ctx context.Context, subject string, r contract.Refusal) error {
 	key := store.Key{PK: "refused#" + l.function, SK: receiptKey(subject).PK}
-	return store.Put(ctx, l.table, store.Write{Key: key, Value: r, Expires: r.At.Add(refusalLife)})
+	return store.Put(ctx, l.store, store.Write{Key: key, Value: r, Expires: r.At.Add(refusalLife)})
 }
 
 // Refusals returns the last week's refusals that belong to no target.
 func (l *Ledger) Refusals(ctx context.Context) ([]contract.Refusal, error) {
-	all, err := store.Values[contract.Refusal](ctx, l.table, store.Range{PK: "refused#" + l.function, Limit: 1000})
+	all, err := store.Values[contract.Refusal](ctx, l.store, store.Range{PK: "refused#" + l.function, Limit: 1000})
 	return slices.DeleteFunc(all, func(r contract.Refusal) bool { return l.now().Sub(r.At) > refusalLife }), err
 }

@@ -18,7 +18,7 @@ const slotMargin = 100 * time.Millisecond
 func (l *Ledger) Book(ctx context.Context, interval time.Duration, notBefore time.Time) (time.Time, error) {
 	key := store.Key{PK: "slot#" + l.function, SK: "-"}
 	for {
-		row, err := store.Get[time.Time](ctx, l.table, key)
+		row, err := store.Get[time.Time](ctx, l.store, key)
 		if err != nil {
 			return time.Time{}, err
 		}
@@ -29,7 +29,7 @@ func (l *Ledger) Book(ctx context.Context, interval time.Duration, notBefore tim
 		if now := l.now(); !turn.After(now) {
 			return now, nil
 		}
-		_, err = store.Swap(ctx, l.table, row.Revision, store.Write{Key: key, Value: turn.Add(interval + slotMargin)})
+		_, err = store.Swap(ctx, l.store, row.Revision, store.Write{Key: key, Value: turn.Add(interval + slotMargin)})
 		if !errors.Is(err, store.ErrStale) {
 			return turn, err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/model"
 	"imprint/shared/internal/stack"
 )
 
@@ -32,19 +33,11 @@ func New(cfg aws.Config, st stack.Config) *Store {
 	})}
 }
 
-// Object is one version of an object.
-type Object struct {
-	// Version is the version id, or the ETag and time in an unversioned bucket.
-	Version  string
-	Modified time.Time
-	Data     []byte
-}
-
 // Read returns an object's current version, or the version given. An object
 // that is too large comes back without its data, and with an error.
-func (s *Store) Read(ctx context.Context, bucket, key, version string) (Object, error) {
+func (s *Store) Read(ctx context.Context, bucket, key, version string) (model.Content, error) {
 	if bucket != s.stack.UploadBucket && bucket != s.stack.ArchiveBucket && !s.stack.SourceBuckets.Allows(bucket) {
-		return Object{}, contract.Errorf(contract.Denied,
+		return model.Content{}, contract.Errorf(contract.Denied,
 			"the stack may not read bucket %q: upload to %s, or add the bucket to the stack's source buckets", bucket, s.stack.UploadBucket)
 	}
 	in := &s3.GetObjectInput{Bucket: &bucket, Key: &key}
@@ -53,15 +46,15 @@ func (s *Store) Read(ctx context.Context, bucket, key, version string) (Object, 
 	}
 	out, err := s.client.GetObject(ctx, in)
 	if err != nil {
-		return Object{}, awsx.Fail(err, "read s3://%s/%s", bucket, key)
+		return model.Content{}, awsx.Fail(err, "read s3://%s/%s", bucket, key)
 	}
 	defer out.Body.Close()
-	o := Object{Version: identity(out.VersionId, out.ETag, out.LastModified), Modified: aws.ToTime(out.LastModified)}
+	o := model.Content{Version: identity(out.VersionId, out.ETag, out.LastModified), Modified: aws.ToTime(out.LastModified)}
 	if aws.ToInt64(out.ContentLength) > maxBytes {
 		return o, contract.Errorf(contract.InvalidDocument, "s3://%s/%s is larger than 16 MB, which is more than AWS takes for any kind", bucket, key)
 	}
 	if o.Data, err = io.ReadAll(io.LimitReader(out.Body, maxBytes+1)); err != nil {
-		return Object{}, contract.Errorf(contract.Unavailable, "read s3://%s/%s: %w; try again", bucket, key, err)
+		return model.Content{}, contract.Errorf(contract.Unavailable, "read s3://%s/%s: %w; try again", bucket, key, err)
 	}
 	return o, nil
 }

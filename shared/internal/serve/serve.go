@@ -45,9 +45,10 @@ func New(ctx context.Context, drivers func(aws.Config, stack.Config) Drivers) (l
 		debug.SetMemoryLimit(mb << 20 * 8 / 10)
 	}
 	metrics := announce.NewMetrics(os.Stdout, st.Prefix, clock.Now)
+	buckets := objects.New(cfg, st)
 	e := &engine.Engine{
-		Prefix: st.Prefix, Drivers: drivers(cfg, st), Defaults: st.Defaults, Now: clock.Now,
-		Objects: objects.New(cfg, st), Alarms: alarms.New(cfg), Metrics: metrics,
+		Prefix: st.Prefix, Drivers: drivers(cfg, st), Defaults: st.Defaults, Clock: clock,
+		Objects: buckets, Archive: buckets.Archive(), Alarms: alarms.New(cfg), Metrics: metrics,
 		Parameters: announce.NewParameters(cfg, st.Prefix), Bus: announce.NewBus(cfg, st.EventBus, metrics),
 	}
 	for kind := range e.Drivers {
@@ -87,13 +88,16 @@ func (f function) handle(ctx context.Context, event trigger.Event) (any, error) 
 
 func (f function) direct(ctx context.Context, event trigger.Event) (any, error) {
 	r, handWritten, err := f.decode(event.Body)
-	if err != nil && !r.TF.Excuses(r.Action) {
-		return nil, err
-	}
-	if event.ReadOnly && !r.ReadOnly() {
+	if err == nil && event.ReadOnly && !r.ReadOnly() {
 		return nil, trigger.ErrReadOnly
 	}
-	answer, err := f.Do(ctx, r)
+	var answer any
+	call, skip, err := callOf(r, err)
+	if skip {
+		answer = f.skipped(call.Request, r.TF)
+	} else if err == nil {
+		answer, err = f.Do(ctx, call)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +118,14 @@ func (f function) accept(ctx context.Context, event trigger.Event) (targets []dr
 	case trigger.Request:
 		r, _, err := f.decode(event.Body)
 		r.Actor = cmp.Or(r.Actor, fmt.Sprintf("%.60s", event.Source))
-		return f.Submit(ctx, delivery, r, err)
+		call, skip, err := callOf(r, err)
+		switch call.Delivery = delivery; {
+		case skip:
+			return nil, nil
+		case err != nil:
+			return f.Refuse(ctx, call, err)
+		}
+		return f.Submit(ctx, call)
 	case trigger.Uploads:
 		for _, u := range event.Uploads {
 			accepted, uploadErr := f.Upload(ctx, engine.Upload(u))

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/appconfig"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/stack"
@@ -35,9 +36,7 @@ func New(cfg aws.Config, st stack.Config) *Driver {
 }
 
 // Traits implements driver.Driver.
-func (*Driver) Traits() driver.Traits {
-	return driver.Traits{Noun: "environment", SharedChannels: true, ReissuesIDs: true}
-}
+func (*Driver) Traits() driver.Traits { return kind.Of(kind.AppConfig).Traits }
 
 // Fields implements driver.Driver.
 func (*Driver) Fields(id string) contract.KindFields {

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/internal/apis"
 	"imprint/shared/internal/driver"
@@ -75,9 +76,7 @@ func (b *Base) Resolve(ctx context.Context, parts []string) (driver.Target, erro
 }
 
 // Traits implements driver.Driver.
-func (*Base) Traits() driver.Traits {
-	return driver.Traits{Noun: "stage", CreateEvery: 5 * time.Second}
-}
+func (*Base) Traits() driver.Traits { return kind.Of(kind.RestAPI).Traits }
 
 // Fields implements driver.Driver.
 func (*Base) Fields(id string) contract.KindFields {

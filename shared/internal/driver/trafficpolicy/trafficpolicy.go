@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/deadline"
@@ -48,9 +49,7 @@ func New(cfg aws.Config, st stack.Config) *Driver {
 }
 
 // Traits implements driver.Driver.
-func (*Driver) Traits() driver.Traits {
-	return driver.Traits{Noun: "record", VersionLimit: versionLimit}
-}
+func (*Driver) Traits() driver.Traits { return kind.Of(kind.TrafficPolicy).Traits }
 
 // Check implements driver.Driver.
 func (d *Driver) Check(_ context.Context, _ driver.Target, in document.Input, _ contract.EffectiveSettings) (document.Checked, error) {

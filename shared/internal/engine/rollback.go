@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/tracker"
+)
+
+// planRollback sends a channel to the version that was live before.
+func planRollback(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
+	p := &releasePlan{job: j, version: &model.Version{}}
+	if p.channel, err = v.channelOf(ctx, j, false); err != nil {
+		return nil, err
+	}
+	if err := (guard{view: v, job: j, channel: p.channel}).order(); err != nil || p.channel.Overtook(j) {
+		return p, err
+	}
+	goal, err := rollbackGoal(v, j, p.channel)
+	if err == nil {
+		p.version, err = v.catalog.Record(ctx, goal)
+	}
+	if err == nil && p.channel.Live != goal {
+		err = v.require(ctx, j.Request, goal)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.noteOutside(ctx, v)
+	return p, nil
+}
+
+// rollbackGoal keeps a repeated rollback from walking back twice.
+func rollbackGoal(v *view, j *model.Job, c tracker.Channel) (goal model.Ref, err error) {
+	r := j.Request
+	asksAbout := func(number int64) bool { return r.IfVersion == nil || *r.IfVersion == number }
+	p := v.state.Pending(c.Channel)
+	if p != nil && p.Request.Action == contract.Rollback && p.Rollout.Phase != model.Undoing && asksAbout(c.Live.Number) {
+		return p.Version, nil
+	}
+	// After an undone rollout the channel serves what it did, so the same
+	// if_version proves nothing.
+	if c.RolledBack && r.RequestID == "" && asksAbout(c.RolledBackIf) {
+		errorType := contract.InvalidRequest
+		if r.IfVersion != nil {
+			errorType = contract.Conflict
+		}
+		return goal, contract.Errorf(errorType,
+			"%s was just rolled back: to walk further back, send a request_id or the if_version that it serves now", v.where(j, c))
+	}
+	if goal, _ = v.state.RollbackVersion(c.Channel); goal.IsZero() {
+		err = contract.Errorf(contract.NotFound,
+			"%s has no earlier version to roll back to: release one by number, or abort a first rollout", v.where(j, c))
+	}
+	return goal, err
+}

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"unicode/utf8"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
+)
+
+// maxInline leaves room for the rest of a reply in Lambda's 6 MB.
+const maxInline = 5_500_000
+
+// show returns the document of a version, of what a channel serves, or of the
+// latest version.
+func (e *Engine) show(ctx context.Context, r contract.Request) (contract.ShowResult, error) {
+	out := contract.ShowResult{Target: r.Target}
+	t, err := e.locate(ctx, r.Target)
+	if err != nil {
+		return out, err
+	}
+	v, err := e.read(ctx, t, nil)
+	if err != nil {
+		return out, err
+	}
+	var version *model.Version
+	switch {
+	case r.Version != nil:
+		version, err = v.catalog.Numbered(ctx, r.Target, *r.Version)
+	case r.Channel != "":
+		version, err = v.servedBy(ctx, r.Target, r.Channel)
+	case v.state.Latest.IsZero():
+		err = contract.Errorf(contract.NotFound, "nothing has been published to %s: name a version or a channel", r.Target)
+	default:
+		version, err = v.catalog.Record(ctx, v.state.Latest)
+	}
+	if err != nil {
+		return out, err
+	}
+	doc, err := v.catalog.Content(ctx, version.Ref)
+	if err != nil {
+		return out, err
+	}
+	out.VersionInfo, out.ContentType = report.Version(version, v.drv.Fields(version.ID)), doc.ContentType
+	out.Digest, out.Source = &doc.Digest, report.OrNil(v.docs.URL(version.Document))
+	if utf8.Valid(doc.Body) {
+		out.Document = new(string(doc.Body))
+	} else {
+		out.DocumentBase64 = doc.Body
+	}
+	if encoded, _ := json.Marshal(out); len(encoded) > maxInline && out.Source != nil {
+		out.Document, out.DocumentBase64 = nil, nil
+	}
+	return out, nil
+}

@@ -1,0 +1,200 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/driver"
+)
+
+// A channel remembers this many versions to roll back to, and this many that an
+// alarm took off it.
+const (
+	maxBaked  = 50
+	maxBarred = 50
+)
+
+// Channel is what the ledger knows of a stage, an environment or a record.
+type Channel struct {
+	ID       string            `json:"id"`
+	Name     string            `json:"name"`
+	Managed  bool              `json:"managed,omitempty"`
+	Settings contract.Settings `json:"settings,omitzero"`
+	// Owner is from the last publish that had one.
+	Owner string `json:"owner,omitempty"`
+	// Instance, Zone and Deployment are as last read. The zone finds a record
+	// again where several zones have one of its name.
+	Instance   string `json:"instance,omitempty"`
+	Zone       string `json:"zone,omitempty"`
+	Deployment string `json:"deployment,omitempty"`
+	// Created says that Imprint created the channel, so a purge may delete it.
+	Created bool `json:"created,omitempty"`
+
+	// Live has all the traffic.
+	Live Ref `json:"live,omitzero"`
+	// Baked lists the versions that finished baking here, oldest first. A
+	// release pushes one and a rollback pops one.
+	Baked []Ref `json:"baked,omitempty"`
+	// Moves lists where Imprint has sent the channel since it was last stable,
+	// which tells Imprint's moves from those made outside.
+	Moves []Ref `json:"moves,omitempty"`
+	// Barred lists the versions that an alarm took off this channel.
+	Barred []Bar `json:"barred,omitempty"`
+
+	// Asked is when the last accepted request was made, and AskedBy is the
+	// object that it came from, if it was an upload.
+	Asked     time.Time `json:"asked,omitzero"`
+	AskedBy   string    `json:"asked_by,omitempty"`
+	RetiredAt time.Time `json:"retired_at,omitzero"`
+	// RolledBack says that the last accepted request was a rollback, and
+	// RolledBackIf is its if_version.
+	RolledBack   bool  `json:"rolled_back,omitempty"`
+	RolledBackIf int64 `json:"rolled_back_if,omitempty"`
+
+	// Last is the newest release.
+	Last Summary `json:"last,omitzero"`
+	// Arrival is the newest release that ended live.
+	Arrival Arrival `json:"arrival,omitzero"`
+	// Drift is a change made from outside that no request has answered yet.
+	Drift *contract.Drift `json:"drift,omitempty"`
+}
+
+// Bar keeps a version off a channel.
+type Bar struct {
+	Ref
+	// Digest extends it to any other version of the document. It is empty if
+	// the channel went back to that document, which then was not the cause.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Covers reports whether the bar holds for a version, which may not exist yet.
+func (b Bar) Covers(ref Ref, digest string) bool {
+	return b.Ref == ref || b.Digest != "" && b.Digest == digest
+}
+
+// Summary is how far a release has come.
+type Summary struct {
+	ReleaseID string         `json:"release_id"`
+	State     contract.State `json:"state"`
+	Reason    string         `json:"reason,omitempty"`
+}
+
+// Arrival says how a channel came to serve a version.
+type Arrival struct {
+	ReleaseID string `json:"release_id"`
+	Version   Ref    `json:"version"`
+	Previous  Ref    `json:"previous,omitzero"`
+}
+
+// Is reports whether the channel has that id or name.
+func (c *Channel) Is(name string) bool { return name == c.ID || name == c.Name }
+
+// Stable returns the last version that finished baking.
+func (c *Channel) Stable() Ref { return c.baked(0) }
+
+// BeforeStable returns the version that was stable before that.
+func (c *Channel) BeforeStable() Ref { return c.baked(1) }
+
+func (c *Channel) baked(back int) Ref {
+	if back >= len(c.Baked) {
+		return Ref{}
+	}
+	return c.Baked[len(c.Baked)-1-back]
+}
+
+// MarkStable notes that the channel has come to rest on the version that it serves.
+func (c *Channel) MarkStable() {
+	c.Moves = nil
+	if !c.Live.IsZero() && c.Live != c.Stable() {
+		c.Baked = push(c.Baked, c.Live, maxBaked)
+	}
+}
+
+// MarkStableBeside is MarkStable while a move of Imprint's may still be under
+// way, which then stays Imprint's own.
+func (c *Channel) MarkStableBeside(in *driver.Incoming) {
+	moves := c.Moves
+	if c.MarkStable(); in != nil {
+		c.Moves = slices.DeleteFunc(moves, func(ref Ref) bool { return ref.ID != in.Version })
+	}
+}
+
+// push appends to a list, and drops the oldest entries past its limit.
+func push[T any](list []T, entry T, limit int) []T {
+	return append(list[max(0, len(list)+1-limit):], entry)
+}
+
+// SentTo returns the version with that id that Imprint last sent the channel to.
+func (c *Channel) SentTo(id string) (Ref, bool) {
+	for _, ref := range slices.Backward(c.Moves) {
+		if ref.ID == id {
+			return ref, true
+		}
+	}
+	return Ref{}, false
+}
+
+// Owns reports whether Imprint began the move that AWS has under way.
+func (c *Channel) Owns(in *driver.Incoming) bool {
+	return in != nil && slices.ContainsFunc(c.Moves, func(ref Ref) bool { return ref.ID == in.Version })
+}
+
+// Send notes, before the write, that the channel is being sent to a version.
+func (c *Channel) Send(goal Ref, exists bool) {
+	c.Moves = append(slices.DeleteFunc(slices.Clone(c.Moves), func(ref Ref) bool { return ref == goal }), goal)
+	c.Created = c.Created || !exists
+}
+
+// Bar keeps a version off the channel until it is forced, or goes live.
+func (c *Channel) Bar(b Bar) {
+	if !slices.Contains(c.Barred, b) {
+		c.Barred = push(c.Barred, b, maxBarred)
+	}
+}
+
+// Prove notes that the version that the channel serves has passed all its gates.
+func (c *Channel) Prove(digest string) {
+	c.MarkStable()
+	c.Barred = slices.DeleteFunc(c.Barred, func(b Bar) bool { return b.Covers(c.Live, digest) })
+	c.Drift = nil
+}
+
+// Return notes that an undone release has come as near to its fallback as it can.
+func (c *Channel) Return(fallback Ref, in *driver.Incoming) {
+	if !c.Owns(in) {
+		c.Moves = nil
+	}
+	if c.Live == fallback {
+		c.MarkStable()
+	}
+	c.RolledBack = false
+}
+
+// Overtook reports whether a newer request than the job's has been accepted. Two
+// uploads to one key are ordered by S3 itself, as long as it has the key.
+func (c *Channel) Overtook(j *Job) bool {
+	orderedByS3 := j.Upload != nil && !j.Upload.Deleted && c.AskedBy == j.UploadName()
+	return j.MadeBy.Before(c.Asked) && !orderedByS3
+}
+
+// Ask makes the job the channel's newest request.
+func (c *Channel) Ask(j *Job) { c.Asked, c.AskedBy = Later(c.Asked, j.Made), j.UploadName() }
+
+// Observe takes over what identifies the channel in AWS.
+func (c *Channel) Observe(seen driver.Channel) {
+	if seen.Exists {
+		c.Created = c.Created && (c.Instance == "" || c.Instance == seen.Instance)
+		c.Name, c.Zone = seen.Name, seen.Zone
+	}
+	c.Instance = seen.Instance
+}
+
+// Succeed takes over from a deleted channel of the same name, guards and all.
+func (c *Channel) Succeed(old *Channel) {
+	c.Asked, c.RetiredAt = Later(c.Asked, old.Asked), Later(c.RetiredAt, old.RetiredAt)
+	if old.Managed && !c.Managed {
+		c.Managed, c.Settings, c.Drift = true, old.Settings, old.Drift
+	}
+	old.Managed = false
+}

@@ -1,0 +1,130 @@
+package model
+
+import (
+	"encoding/json"
+	"time"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/driver"
+)
+
+// Phase says what is true of a release that has been admitted and has not ended.
+type Phase string
+
+// The phases. Any of them can lead to Undoing.
+const (
+	// Queued has sent nothing to AWS.
+	Queued Phase = "queued"
+	// Shifting has asked AWS, or is about to, for a share that AWS does not show yet.
+	Shifting Phase = "shifting"
+	// Canary has had the share of its Step since StepAt.
+	Canary Phase = "canary"
+	// Baking has had all the traffic since ArrivedAt.
+	Baking Phase = "baking"
+	// Undoing is on its way to its Fallback, and will end as Undo says.
+	Undoing Phase = "undoing"
+)
+
+// Rollout is the progress of an admitted release.
+type Rollout struct {
+	Phase Phase `json:"-"`
+	// Settings are fixed at admission. Alarms holds only those that are watched.
+	Settings contract.EffectiveSettings `json:"settings"`
+	// Fallback is where the channel returns to if the release is undone.
+	Fallback Ref `json:"fallback,omitzero"`
+	// Started says that a write may have reached AWS.
+	Started bool `json:"started,omitempty"`
+	// Sent is the mark of the last move of all the traffic that AWS took, at SentAt.
+	Sent   string    `json:"sent,omitempty"`
+	SentAt time.Time `json:"sent_at,omitzero"`
+	// StalledAt is when the release began to wait for something with no end in view.
+	StalledAt time.Time `json:"stalled_at,omitzero"`
+	// Step indexes the canary steps.
+	Step      int       `json:"step,omitempty"`
+	StepAt    time.Time `json:"step_at,omitzero"`
+	ArrivedAt time.Time `json:"arrived_at,omitzero"`
+	// Promoted skips the remaining steps or the rest of a strategy.
+	Promoted bool  `json:"promoted,omitempty"`
+	Undo     *Undo `json:"undo,omitempty"`
+}
+
+// Undo is how a release will end once its channel is back.
+type Undo struct {
+	State  contract.State     `json:"state"`
+	Reason string             `json:"reason"`
+	Type   contract.ErrorType `json:"type,omitempty"`
+}
+
+// UnmarshalJSON works out the phase, which format 1 does not store.
+func (r *Rollout) UnmarshalJSON(data []byte) error {
+	type plain Rollout
+	err := json.Unmarshal(data, (*plain)(r))
+	switch {
+	case r.Undo != nil:
+		r.Phase = Undoing
+	case !r.ArrivedAt.IsZero():
+		r.Phase = Baking
+	case !r.StepAt.IsZero():
+		r.Phase = Canary
+	case r.Started:
+		r.Phase = Shifting
+	default:
+		r.Phase = Queued
+	}
+	return err
+}
+
+// Shift leaves a canary step or a bake for another share.
+func (r *Rollout) Shift() { r.Phase, r.StepAt, r.ArrivedAt = Shifting, time.Time{}, time.Time{} }
+
+// Start notes, before the write, that the release is moving its channel.
+func (r *Rollout) Start() {
+	if r.Started = true; r.Phase == Queued {
+		r.Phase = Shifting
+	}
+}
+
+// Taken notes that AWS has a move. One of all the traffic is never sent twice:
+// if it does not hold, someone or something has undone it.
+func (r *Rollout) Taken(move driver.Move, now time.Time) {
+	if !move.Canary && r.Sent != move.Mark {
+		r.Sent, r.SentAt = move.Mark, now
+	}
+}
+
+// Arrive notes that the version has all the traffic.
+func (r *Rollout) Arrive(now time.Time) { r.Phase, r.StepAt, r.ArrivedAt = Baking, time.Time{}, now }
+
+// TurnBack starts the way back. The first cause stands.
+func (r *Rollout) TurnBack(undo Undo) {
+	if r.Phase != Undoing {
+		r.Phase, r.Undo = Undoing, &undo
+	}
+}
+
+// Promote gives the release all the traffic now. If it has that already, the bake
+// ends too; otherwise the bake still follows. Restart says that AWS is pacing the
+// move, which then has to be made again.
+func (r *Rollout) Promote(restart bool) {
+	if r.Phase == Baking {
+		r.Settings.BakeMinutes = 0
+	}
+	if restart {
+		r.Shift()
+	}
+	r.Promoted = true
+}
+
+// Until is when the canary step or the bake ends, or zero if Imprint does not time it.
+func (r *Rollout) Until() time.Time {
+	switch {
+	case r.Phase == Canary && r.Settings.Canary[r.Step].Minutes != nil:
+		return r.StepAt.Add(time.Duration(*r.Settings.Canary[r.Step].Minutes) * time.Minute)
+	case r.Phase == Baking && r.Settings.BakeMinutes > 0:
+		return r.ArrivedAt.Add(time.Duration(r.Settings.BakeMinutes) * time.Minute)
+	}
+	return time.Time{}
+}
+
+// AwaitsPromote reports whether only a person ends the phase.
+func (r *Rollout) AwaitsPromote() bool { return r.Phase == Canary && r.Until().IsZero() }

@@ -1,0 +1,245 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/driver"
+)
+
+const (
+	maxRefused = 10
+	// ForgetAfter outlasts any older request that could still be delivered.
+	ForgetAfter = 15 * 24 * time.Hour
+)
+
+// State is all that is known of a target apart from its history.
+type State struct {
+	Target driver.Target `json:"target"`
+	// Managed holds from the first request that succeeds until retire.
+	Managed   bool      `json:"managed,omitempty"`
+	RetiredAt time.Time `json:"retired_at,omitzero"`
+	// Owner is from the last publish that had one and no channel. Terraform does
+	// not order a removed module's retire before the publish of the module that
+	// replaces it, and owners keep that retire from undoing the publish.
+	Owner string `json:"owner,omitempty"`
+	// Named says that a request has used a name, so parameters use names too.
+	Named bool `json:"named,omitempty"`
+	// Surveyed says that the versions made before Imprint are in the history.
+	Surveyed bool              `json:"surveyed,omitempty"`
+	Settings contract.Settings `json:"settings,omitzero"`
+
+	// Highest is the highest version number so far, and Sequence that of the
+	// newest release.
+	Highest  int64 `json:"highest,omitempty"`
+	Sequence int64 `json:"sequence,omitempty"`
+	// Latest is from the last publish, which was asked for at LatestAsked.
+	Latest      Ref       `json:"latest,omitzero"`
+	LatestAsked time.Time `json:"latest_asked,omitzero"`
+	// Channels is keyed by channel id.
+	Channels map[string]*Channel `json:"channels,omitempty"`
+	// Jobs is the target's inbox, in the order in which they were asked for.
+	Jobs []*Job `json:"-"`
+
+	// Memory belongs to the driver.
+	Memory  json.RawMessage `json:"memory,omitempty"`
+	Attempt *Attempt        `json:"attempt,omitempty"`
+	// Slot is the target's turn to create a deployment, if it has booked one.
+	Slot time.Time `json:"slot,omitzero"`
+
+	// Parameters holds every parameter that may exist, with the value last
+	// known to be written.
+	Parameters map[string]string  `json:"parameters,omitempty"`
+	Refused    []contract.Refusal `json:"refused,omitempty"`
+	// Reported is the drift last announced, so that it is announced once.
+	Reported string `json:"reported,omitempty"`
+}
+
+// ByName spells a target with names, or returns "" if they cannot spell it.
+func ByName(t driver.Target) string {
+	if len(t.Names) == 0 || slices.ContainsFunc(t.Names, func(name string) bool { return !contract.IsName(name) }) {
+		return ""
+	}
+	return contract.Target{Kind: t.Kind, Parts: t.Names}.String()
+}
+
+// Name spells the target as its users do.
+func (s *State) Name() string {
+	if name := ByName(s.Target); s.Named && name != "" {
+		return name
+	}
+	return s.Target.Key()
+}
+
+// AllChannels returns the channels in the order of their ids.
+func (s *State) AllChannels() []*Channel {
+	return slices.SortedFunc(maps.Values(s.Channels), func(a, b *Channel) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// ManagedChannels is AllChannels without those that Imprint only knows of.
+func (s *State) ManagedChannels() []*Channel {
+	return slices.DeleteFunc(s.AllChannels(), func(c *Channel) bool { return !c.Managed })
+}
+
+// Channel returns the channel of that id or name, or nil. Of two, it returns the
+// managed one.
+func (s *State) Channel(name string) *Channel {
+	for _, c := range append(s.ManagedChannels(), s.AllChannels()...) {
+		if c.Is(name) {
+			return c
+		}
+	}
+	return nil
+}
+
+// Track returns the ledger's side of a channel, adding it if need be.
+func (s *State) Track(seen driver.Channel) *Channel {
+	if s.Channels[seen.ID] == nil {
+		s.Channels[seen.ID] = &Channel{ID: seen.ID, Name: seen.Name}
+	}
+	s.Channels[seen.ID].Observe(seen)
+	return s.Channels[seen.ID]
+}
+
+// Layers returns the stored settings, lowest first. The channel may be nil.
+func (s *State) Layers(stack contract.Settings, c *Channel) []contract.Settings {
+	if c == nil {
+		return []contract.Settings{stack, s.Settings}
+	}
+	return []contract.Settings{stack, s.Settings, c.Settings}
+}
+
+// Pending returns the release under way on a channel. There is at most one.
+func (s *State) Pending(c *Channel) *Job {
+	for _, j := range s.Jobs {
+		if j.Rolling() && j.Channel.ID == c.ID {
+			return j
+		}
+	}
+	return nil
+}
+
+// Heading returns the release that is already taking the channel to a version.
+func (s *State) Heading(c *Channel, ref Ref) *Job {
+	if p := s.Pending(c); p != nil && p.Version == ref && p.Rollout.Phase != Undoing {
+		return p
+	}
+	return nil
+}
+
+// RollbackVersion returns where a rollback goes, and whether getting there only
+// undoes a release that has not finished.
+func (s *State) RollbackVersion(c *Channel) (ref Ref, undoes bool) {
+	unfinished := len(c.Moves) > 0 || c.Live != c.Stable()
+	if p := s.Pending(c); unfinished && (p == nil || p.Request.Action != contract.Rollback) {
+		return c.Stable(), true
+	}
+	return c.BeforeStable(), false
+}
+
+// LastAsked is when the newest request that the target has taken was made.
+func (s *State) LastAsked() time.Time {
+	last := Later(s.RetiredAt, s.LatestAsked)
+	for _, c := range s.Channels {
+		last = Later(last, c.Asked)
+	}
+	return last
+}
+
+// Manage notes that a request has succeeded on the target.
+func (s *State) Manage(j *Job) {
+	usedName := j.Request.Target != s.Target.Key() || j.Channel != nil && j.Request.Channel != j.Channel.ID
+	s.Managed, s.Named = true, s.Named || usedName
+	if j.Request.Action == contract.Configure {
+		return
+	}
+	s.Refused = slices.DeleteFunc(s.Refused, func(r contract.Refusal) bool {
+		answered := r.Channel == nil || j.Channel != nil && (*r.Channel == j.Channel.ID || *r.Channel == j.Channel.Name)
+		return answered && !r.At.After(j.MadeBy)
+	})
+}
+
+// Publish makes the job's version the latest, unless a newer publish came first.
+func (s *State) Publish(j *Job) {
+	if !j.MadeBy.Before(s.LatestAsked) || s.Latest.IsZero() {
+		s.Latest, s.LatestAsked = j.Version, Later(s.LatestAsked, j.Made)
+	}
+	s.Manage(j)
+}
+
+// Refuse keeps a refusal for status, in place of the last one for its channel.
+func (s *State) Refuse(r contract.Refusal) {
+	others := slices.DeleteFunc(s.Refused, func(old contract.Refusal) bool { return reflect.DeepEqual(old.Channel, r.Channel) })
+	s.Refused = push(others, r, maxRefused)
+}
+
+// Own notes a publish's owner on its channel or, if that is nil, on the target.
+func (s *State) Own(c *Channel, owner string) {
+	switch {
+	case owner == "":
+	case c == nil:
+		s.Owner = owner
+	default:
+		c.Owner = owner
+		s.Disown(owner)
+	}
+}
+
+// Disown ends an owner's claim on the target.
+func (s *State) Disown(owner string) {
+	if s.Owner == owner {
+		s.Owner = ""
+	}
+}
+
+// OwnedByOther reports whether a retire names what a different owner has published to.
+func (s *State) OwnedByOther(r contract.Request) bool {
+	owner := s.Owner
+	if r.Channel != "" {
+		owner = cmp.Or(s.Channel(r.Channel), &Channel{}).Owner
+	}
+	return r.Owner != "" && owner != "" && owner != r.Owner
+}
+
+// RetireChannel stops managing a channel, as of the request made then.
+func (s *State) RetireChannel(c *Channel, made time.Time) {
+	c.Managed, c.Owner, c.Settings, c.Drift, c.RolledBack = false, "", contract.Settings{}, nil, false
+	c.RetiredAt, c.Asked, c.AskedBy = Later(c.RetiredAt, made), Later(c.Asked, made), ""
+	s.Refused = slices.DeleteFunc(s.Refused, func(r contract.Refusal) bool { return r.Channel != nil && c.Is(*r.Channel) })
+}
+
+// Retire stops managing the target, as of the request made then.
+func (s *State) Retire(made time.Time) {
+	s.Managed, s.Named, s.Owner, s.RetiredAt = false, false, "", Later(s.RetiredAt, made)
+	s.Settings, s.Latest, s.Refused, s.Reported = contract.Settings{}, Ref{}, nil, ""
+}
+
+// Rename makes all that meant one version mean another.
+func (s *State) Rename(from, to Ref) {
+	refs := []*Ref{&s.Latest}
+	for _, c := range s.Channels {
+		refs = append(refs, &c.Live)
+		for i := range c.Baked {
+			refs = append(refs, &c.Baked[i])
+		}
+	}
+	for _, ref := range refs {
+		if *ref == from {
+			*ref = to
+		}
+	}
+}
+
+// Forget drops the channels that nothing depends on. Where ids are reissued, what
+// a channel serves is worth remembering even if Imprint does not manage it.
+func (s *State) Forget(now time.Time, reissuesIDs bool) {
+	maps.DeleteFunc(s.Channels, func(_ string, c *Channel) bool {
+		needed := c.Managed || c.Created || reissuesIDs && !c.Live.IsZero() || s.Pending(c) != nil
+		return !needed && now.Sub(c.RetiredAt) > ForgetAfter
+	})
+}

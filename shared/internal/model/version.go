@@ -1,0 +1,102 @@
+// Package model holds what is stored of a target, and the rules by which it
+// changes. It does no I/O. The JSON keys are the stored format: none may be
+// renamed or given another meaning.
+package model
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"imprint/shared/contract"
+)
+
+// Ref identifies a version. The number alone does not, because AppConfig
+// reissues numbers. The zero Ref is no version.
+type Ref struct {
+	// Number is 0 for a version that has no record in this target's history.
+	Number int64  `json:"number"`
+	ID     string `json:"id"`
+	Mark   string `json:"mark,omitempty"`
+	// Foreign says that the version belongs to another target.
+	Foreign bool `json:"foreign,omitempty"`
+}
+
+// IsZero reports whether r is no version.
+func (r Ref) IsZero() bool { return r.ID == "" }
+
+// Name words the version for a message.
+func (r Ref) Name() string {
+	switch {
+	case r.IsZero():
+		return "no version"
+	case r.Number == 0:
+		return "version " + r.ID
+	}
+	return fmt.Sprintf("version %d", r.Number)
+}
+
+// Document points to an archived document.
+type Document struct {
+	Key         string `json:"key"`
+	ContentType string `json:"content_type"`
+	Digest      string `json:"digest"`
+	Scheme      int    `json:"scheme"`
+}
+
+// Version is the history's record of a version. It outlives the version.
+type Version struct {
+	Ref
+	// Document is zero for an external version that has not been read.
+	Document Document `json:"document,omitzero"`
+	// Outside is the fingerprint of the API's own settings when it was made.
+	Outside string `json:"outside,omitempty"`
+	// BasePath is the import_base_path that an API's version was made with.
+	BasePath    string    `json:"base_path,omitempty"`
+	Description string    `json:"description,omitempty"`
+	External    bool      `json:"external,omitempty"`
+	CreatedAt   time.Time `json:"created_at"`
+	UsedAt      time.Time `json:"used_at"`
+	// Unclaimed says that Imprint made the version and no request has been told
+	// so yet: the next publish of its document reports it as created.
+	Unclaimed bool `json:"unclaimed,omitempty"`
+	// Gone says that AWS no longer has the version.
+	Gone bool `json:"gone,omitempty"`
+	// Pruned says that Imprint itself deleted it.
+	Pruned bool `json:"pruned,omitempty"`
+}
+
+// NewestFirst orders versions by number, and the bearers of one number by age.
+func NewestFirst(a, b *Version) int {
+	return cmp.Or(cmp.Compare(b.Number, a.Number), b.CreatedAt.Compare(a.CreatedAt))
+}
+
+// Attempt is written before a version is created and cleared once the outcome
+// is known. Whoever finds one finishes it before starting another.
+type Attempt struct {
+	// Version is the record to keep if AWS has a version with its mark.
+	Version Version `json:"version"`
+	// Importing says that the create has not been sent, and that the API's own
+	// settings may need repair.
+	Importing bool `json:"importing,omitempty"`
+}
+
+// Release is the history's record of a release or a refusal.
+type Release struct {
+	contract.ReleaseInfo
+	Sequence  int64  `json:"sequence"`
+	ChannelID string `json:"channel_id,omitempty"`
+}
+
+// NewID returns an id that can also serve as a mark.
+func NewID() string { return strings.ToLower(rand.Text()[:20]) }
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

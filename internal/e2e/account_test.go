@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -74,5 +75,22 @@ func TestTheCommandLineWaitsForRoomInTheAccount(t *testing.T) {
 	_, err := client.New(cfg, r.Stack.Prefix).Do(t.Context(), contract.Request{Action: contract.Status, Target: r.Target}, &status)
 	if err != nil || len(status.Targets) != 1 {
 		t.Errorf("status gave %+v, %v", status, err)
+	}
+}
+
+func TestADocumentThatWouldNotFit512MBIsRefused(t *testing.T) {
+	t.Parallel()
+	list := func(values int) string { return "[" + strings.Repeat("1,", values) + "1]" }
+	sb := sandboxtest.Start(t, sandboxtest.Functions("apigateway", "appconfig"), func(o *sandbox.Options) { o.MemoryMB = 512 })
+	config, api := rig.Add(t, sb, contract.AppConfig, "orders"), rig.Add(t, sb, contract.RestAPI, "orders")
+	for _, c := range []struct {
+		r                     *rig.Rig
+		contentType, document string
+	}{
+		{config, "application/json", list(990_000)},
+		{config, "application/x-yaml", "a: " + list(990_000)},
+		{api, "application/x-yaml", "a: &a " + list(1000) + "\nb: [" + strings.Repeat("*a,", 900) + "]"},
+	} {
+		c.r.Refuses(request{Document: &c.document, ContentType: c.contentType}, contract.InvalidDocument, "raise the stack's memoryMB from 512")
 	}
 }

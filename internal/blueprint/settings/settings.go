@@ -101,8 +101,9 @@ var (
 	}
 	// MemoryMB takes only some sizes, because a template cannot compare numbers.
 	MemoryMB = &Setting{
-		Name: "MemoryMB", Default: "3008", Description: "The most memory that any function gets. Some new accounts allow only 512.",
-		OneOf: strings.Fields(memorySizes), Want: "one of " + memorySizes,
+		Name: "MemoryMB", Default: "3008", Variable: "IMPRINT_MEMORY_MB",
+		Description: "The most memory that any function gets. Some new accounts allow only 512.",
+		OneOf:       strings.Fields(memorySizes), Want: "one of " + memorySizes,
 	}
 	KeyARN = &Setting{
 		Name: "KeyArn", Description: "A KMS key for the buckets, table, queues, topic and logs.",

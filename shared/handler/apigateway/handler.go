@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/document/tree"
 	"imprint/shared/internal/driver/httpapi"
 	"imprint/shared/internal/driver/restapi"
 	"imprint/shared/internal/serve"
@@ -17,6 +18,7 @@ import (
 // New returns the function's handler, configured from its environment.
 func New(ctx context.Context) (lambda.Handler, error) {
 	return serve.New(ctx, func(cfg aws.Config, st stack.Config) serve.Drivers {
+		tree.FitMemory(st.MemoryMB)
 		return serve.Drivers{contract.RestAPI: restapi.New(cfg, st), contract.HTTPAPI: httpapi.New(cfg, st)}
 	})
 }

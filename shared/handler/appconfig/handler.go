@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/document/tree"
 	"imprint/shared/internal/driver/appconfig"
 	"imprint/shared/internal/serve"
 	"imprint/shared/internal/stack"
@@ -16,6 +17,7 @@ import (
 // New returns the function's handler, configured from its environment.
 func New(ctx context.Context) (lambda.Handler, error) {
 	return serve.New(ctx, func(cfg aws.Config, st stack.Config) serve.Drivers {
+		tree.FitMemory(st.MemoryMB)
 		return serve.Drivers{contract.AppConfig: appconfig.New(cfg, st)}
 	})
 }

@@ -21,6 +21,8 @@ type Config struct {
 	EventBus      string
 	// InstantStrategy is the id of the stack's AppConfig strategy.
 	InstantStrategy string
+	// MemoryMB is the stack's setting of that name, or 0.
+	MemoryMB int
 	// Defaults is the lowest layer of settings.
 	Defaults contract.Settings
 
@@ -76,6 +78,7 @@ func FromEnv() (Config, error) {
 		Roles:           list("IMPRINT_ALLOW_ROLES"),
 		SourceBuckets:   list("IMPRINT_ALLOW_SOURCE_BUCKETS"),
 	}
+	c.MemoryMB, _ = strconv.Atoi(os.Getenv("IMPRINT_MEMORY_MB"))
 	if bad != nil {
 		return Config{}, fmt.Errorf("the function's environment lacks a valid %s", strings.Join(bad, ", "))
 	}

@@ -114,7 +114,8 @@ func (a *adapter) clone(n *tree.Node) *tree.Node {
 	}
 	n.Walk(func(*tree.Node) bool { a.copied++; return true })
 	if a.copied > tree.MaxAliasValues {
-		a.Errorf(n, "the shared parts of the document expand to more than %d values: repeat less", tree.MaxAliasValues)
+		a.Errorf(n, "the shared parts of the document expand to more than %d values: repeat less%s",
+			tree.MaxAliasValues, tree.MemoryHint)
 	}
 	return n.Clone()
 }

@@ -5,21 +5,6 @@ import (
 	"strings"
 )
 
-// Limits that hold for every kind of document.
-const (
-	// MaxDepth is how deep objects and lists may nest.
-	MaxDepth = 256
-	// MaxYAMLValues is how many keys and values a YAML text may spell out.
-	MaxYAMLValues = 1_000_000
-	// MaxValues is how many values JSON may have: enough for any YAML that passes.
-	MaxValues = MaxYAMLValues + MaxAliasValues
-	// MaxAliasValues is how many values YAML aliases may add to a document.
-	MaxAliasValues = 1_000_000
-	// MaxAliasBytes is how much text they may add: the most that AWS takes of
-	// any kind.
-	MaxAliasBytes = 6 << 20
-)
-
 var tooDeep = fmt.Sprintf("objects and lists nest more than %d deep: flatten the document", MaxDepth)
 
 // LooksLikeJSON reports whether text starts as a JSON object or array does,

@@ -65,7 +65,7 @@ type jsonParser struct {
 
 var (
 	errTooDeep = errors.New(tooDeep)
-	errTooMany = fmt.Errorf("too many values: a document may have %d, so split it", MaxValues)
+	errTooMany = errors.New("too many values")
 )
 
 // survey reads a crowded text without building its tree, so that one past a
@@ -84,7 +84,7 @@ func (p *jsonParser) survey() error {
 		case depth > MaxDepth:
 			return errTooDeep
 		case values > MaxValues:
-			return errTooMany
+			return fmt.Errorf("%w: a document may have %d, so split it%s", errTooMany, MaxValues, MemoryHint)
 		case depth == 0:
 			return nil
 		}

@@ -24,7 +24,8 @@ type yamlStream struct {
 func readYAML(file, text string) (yamlStream, error) {
 	var s yamlStream
 	if line := crowdedLine(text); line > 0 {
-		return s, Refuse(file, line, 1, "too many keys and values for YAML, which may have %d: split the document, or write it as JSON", MaxYAMLValues)
+		return s, Refuse(file, line, 1, "too many keys and values for YAML, which may have %d: split the document, or write it as JSON%s",
+			MaxYAMLValues, MemoryHint)
 	}
 	source := text
 	if s.masked = strings.Contains(text, "${") && !strings.ContainsAny(text, maskedOpen+maskedClose); s.masked {
@@ -150,7 +151,8 @@ func (m *aliasMeter) weighAlias(y *yaml.Node, depth int) (weight, error) {
 	case depth+w.depth > MaxDepth:
 		return w, Refuse(m.file, y.Line, y.Column, "%s", tooDeep)
 	case m.added.values > MaxAliasValues || m.added.bytes > MaxAliasBytes:
-		return w, Refuse(m.file, y.Line, y.Column, "aliases expand to more than %d values or %d MB: repeat less", MaxAliasValues, MaxAliasBytes>>20)
+		return w, Refuse(m.file, y.Line, y.Column, "aliases expand to more than %d values or %d MB: repeat less%s",
+			MaxAliasValues, MaxAliasBytes>>20, MemoryHint)
 	}
 	return w, nil
 }

@@ -34,7 +34,7 @@ func (a *adapter) convertSchemas() {
 	}
 	a.eachSchema(c.convert)
 	if c.validated && c.nullable != nil {
-		a.Warnf(c.nullable, "API Gateway does not support nullable, here and wherever else it stands, so a validator may refuse null")
+		a.Warnf(c.nullable, "API Gateway does not support nullable, here or elsewhere, so a validator may refuse null")
 	}
 }
 

@@ -82,8 +82,9 @@ func (a *adapter) protectRoutes() {
 	}
 	p.trimSchemes()
 	if len(p.unchecked) > 0 {
-		a.Notef(nil, "API Gateway does not check the security scheme %s, which has no authorizer: "+
-			"where nothing else protects a route, requests reach the backend, which must check them", tree.Choice(p.unchecked))
+		a.Notef(nil, "API Gateway does not check a security scheme that has no authorizer (%s): "+
+			"where nothing else protects a route, requests reach the backend, which must check them",
+			strings.Join(p.unchecked, ", "))
 	}
 	if len(p.keyed) > 0 {
 		a.Notef(nil, "API Gateway takes the security scheme %s for its own API keys, so clients need a key of a usage plan",

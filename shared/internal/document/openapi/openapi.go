@@ -84,13 +84,18 @@ func Read(data []byte, o Options) document.Checked {
 }
 
 // Parse returns a checked document with its Tree, which one from the archive lacks.
-func (f Flavour) Parse(doc document.Checked) (document.Checked, error) {
+// If the text decodes and cannot be adapted, it returns both the Tree and an error:
+// an earlier release may have checked it, or checked it under other settings.
+func Parse(doc document.Checked, o Options) (document.Checked, error) {
 	if doc.Tree != nil {
 		return doc, nil
 	}
 	root, err := Format.Tree(doc.Body)
-	if err == nil {
-		doc.Tree, doc.Adapted = root, adapt(root, Options{Flavour: f, DefaultIntegration: doc.DefaultIntegration}, &tree.Report{})
+	if err != nil {
+		return doc, err
 	}
-	return doc, err
+	var r tree.Report
+	o.DefaultIntegration = doc.DefaultIntegration
+	doc.Tree, doc.Adapted = root, adapt(root, o, &r)
+	return doc, r.Err()
 }

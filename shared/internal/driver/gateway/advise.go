@@ -45,8 +45,8 @@ type caller struct {
 
 // Advise implements driver.Editor.
 func (b *Base) Advise(ctx context.Context, t driver.Target, checked document.Checked, stage string) []string {
-	checked, err := b.flavour().Parse(checked)
-	if err != nil {
+	checked, err := openapi.Parse(checked, b.options(""))
+	if checked.Tree == nil {
 		return []string{"could not check Lambda permissions: " + err.Error()}
 	}
 	ctx, cancel := context.WithTimeout(ctx, adviceTime)

@@ -25,11 +25,15 @@ func (b *Base) options(basePath string) openapi.Options {
 	return openapi.Options{Flavour: b.flavour(), BasePath: basePath}
 }
 
+func (b *Base) optionsOf(s contract.EffectiveSettings) openapi.Options {
+	o := b.options(s.ImportBasePath)
+	o.DefaultIntegration, o.AllowWarnings = aws.ToString(s.DefaultIntegration), s.AllowWarnings
+	return o
+}
+
 // Check implements driver.Driver. It makes no call.
 func (b *Base) Check(_ context.Context, _ driver.Target, in document.Input, s contract.EffectiveSettings) (document.Checked, error) {
-	options := b.options(s.ImportBasePath)
-	options.DefaultIntegration, options.AllowWarnings = aws.ToString(s.DefaultIntegration), s.AllowWarnings
-	checked, err := openapi.Check(in, options)
+	checked, err := openapi.Check(in, b.optionsOf(s))
 	if err == nil {
 		err = b.checkRoles(checked.Tree)
 	}
@@ -41,8 +45,8 @@ func (b *Base) Check(_ context.Context, _ driver.Target, in document.Input, s co
 
 // outgoing returns a copy of the form that AWS gets. It fills the pseudo
 // parameters, since an import knows only some of them.
-func (b *Base) outgoing(doc document.Checked) (*tree.Node, error) {
-	doc, err := b.flavour().Parse(doc)
+func (b *Base) outgoing(d driver.Draft) (*tree.Node, error) {
+	doc, err := openapi.Parse(d.Document, b.optionsOf(d.Settings))
 	root := doc.Tree.Clone()
 	root.Walk(func(n *tree.Node) bool {
 		if n.Kind() == tree.String {

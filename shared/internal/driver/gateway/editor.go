@@ -11,6 +11,7 @@ import (
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
+	"imprint/shared/internal/document/openapi"
 	"imprint/shared/internal/driver"
 )
 
@@ -31,7 +32,7 @@ func (b *Base) Inspect(ctx context.Context, t driver.Target, d *driver.Draft, st
 		return fingerprint, stored, nil
 	}
 	// The draft keeps the tree, so that a document from the archive is parsed once.
-	if d.Document, err = b.flavour().Parse(d.Document); err != nil {
+	if d.Document, err = openapi.Parse(d.Document, b.optionsOf(d.Settings)); err != nil {
 		return "", stored, err
 	}
 	if err := b.service.Guard(ctx, api.ID, d.Channel); err != nil {
@@ -101,7 +102,7 @@ func (b *Base) unchanged(ctx context.Context, t driver.Target, m memory) error {
 }
 
 func (b *Base) overwrite(ctx context.Context, t driver.Target, d driver.Draft, m memory) (Values, []string, error) {
-	doc, err := b.outgoing(d.Document)
+	doc, err := b.outgoing(d)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -49,7 +49,7 @@ func (b *Base) refused(cause string, t driver.Target, d driver.Draft, remains st
 	if strings.HasPrefix(cause, "Warnings found") {
 		remedy += ", or set allow_warnings"
 	}
-	root, _ := b.outgoing(d.Document) // AWS got it, so it parses.
+	root, _ := b.outgoing(d) // AWS got it, so it parses.
 	return contract.Errorf(contract.InvalidDocument, "API Gateway refused %s %s: %s; %s%s",
 		subject, t.Key(), newCensor(root).Clean(cause), remedy, remains)
 }

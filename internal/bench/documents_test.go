@@ -41,6 +41,13 @@ func spec(size int) []byte {
 		repeat(count, path), repeat(count, model))
 }
 
+// asGenerated makes every route and every model of a spec need adapting.
+func asGenerated(data []byte) []byte {
+	return []byte(strings.NewReplacer(`"3.0.1"`, `"3.1.0"`, "x-amazon-apigateway-integration", "x-backend",
+		`"Thing`, `"Thing_`, "/Thing", "/Thing_", "/{id}\":", "/{id}/\":",
+		`"type":"number","minimum"`, `"type":["number","null"],"exclusiveMinimum"`).Replace(string(data)))
+}
+
 func asYAML(b *testing.B, data []byte) []byte {
 	var value any
 	must(b, json.Unmarshal(data, &value))
@@ -76,12 +83,25 @@ func validated(b *testing.B, name string, data []byte, refusal string) usage {
 }
 
 func BenchmarkSpec(b *testing.B) {
-	data := spec(2 << 20)
-	times := medians(21, collected(validating(b, document.RestAPI, data)), collected(func() {
-		var value any
-		must(b, json.Unmarshal(data, &value))
-	}))
-	report(within("Decode, check and digest of a 2 MB JSON spec", times[0], "`encoding/json` into `any`", times[1], 3))
+	plain := spec(2 << 20)
+	for _, c := range []struct {
+		work    string
+		data    []byte
+		options document.Options
+	}{
+		{"Decode, check and digest of a 2 MB JSON spec", plain, document.Options{}},
+		{"The same as OpenAPI 3.1 with no integrations, adapted", asGenerated(plain),
+			document.Options{DefaultIntegration: "https://things.example.com"}},
+	} {
+		times := medians(21, collected(func() {
+			_, err := document.Validate(document.RestAPI, document.Source{Data: c.data}, c.options)
+			must(b, err)
+		}), collected(func() {
+			var value any
+			must(b, json.Unmarshal(c.data, &value))
+		}))
+		report(within(c.work, times[0], "`encoding/json` into `any`", times[1], 3))
+	}
 	u := validated(b, "large.json", spec(6<<20), "")
 	report(row{work: "Peak memory for a 6 MB JSON spec", figure: u.memory(), target: "under 256 MB", holds: u.Megabytes < memoryTarget})
 }

@@ -182,3 +182,27 @@ func TestCallsDoNotGrowWithHistory(t *testing.T) {
 	}
 	drivertest.Equal(t, "calls", calls(), first)
 }
+
+func TestARefusalGivesAWSsReason(t *testing.T) {
+	s := newShop(t, freeformType)
+	doc := simtest.Must(s.check(document.Input{Data: []byte(`{"role": "key"}`)}))
+	const denial = "User: arn:aws:sts::123456789012:assumed-role/lambda/f is not authorized to perform: kms:Encrypt on the key"
+	for message, want := range map[string]contract.ErrorType{denial: contract.Denied, "The role is unknown": contract.InvalidDocument} {
+		s.refuse("CreateHostedConfigurationVersion", http.StatusBadRequest, "BadRequestException", message)
+		_, err := s.create(doc)
+		drivertest.WantError(t, err, want, message)
+	}
+}
+
+func TestTextWithNoTypeTakesTheProfilesLast(t *testing.T) {
+	s := newShop(t, freeformType)
+	for _, contentType := range []string{"text/plain", "application/x-yaml"} {
+		simtest.Must(s.create(document.Checked{Body: []byte("limit: 1"), ContentType: contentType}))
+	}
+	doc := simtest.Must(s.check(document.Input{Data: []byte("limit: 2")}))
+	drivertest.Equal(t, "type and warnings", []any{doc.ContentType, len(doc.Warnings)}, []any{"application/x-yaml", 0})
+	_, err := s.check(document.Input{Data: []byte("limit: [2")})
+	drivertest.WantError(t, err, contract.InvalidDocument, "like the profile's last version")
+	doc = simtest.Must(s.check(document.Input{Data: []byte("limit: [2"), ContentType: "text/plain"}))
+	drivertest.Equal(t, "a change of type warns", strings.Contains(strings.Join(doc.Warnings, ""), "changes from application/x-yaml"), true)
+}

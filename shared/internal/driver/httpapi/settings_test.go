@@ -114,3 +114,22 @@ func TestRepair(t *testing.T) {
 		})
 	}
 }
+
+func TestRevertPutsBackWhatARefusedDocumentSet(t *testing.T) {
+	cors := func(origin string) string { return `x-amazon-apigateway-cors: {allowOrigins: ["` + origin + `"]}` }
+	r := startWith(t, apigatewayv2.CreateApiInput{CorsConfiguration: &types.Cors{AllowOrigins: []string{"https://own.example"}}})
+	r.Publish(spec(cors("https://first.example"), "/a"))
+
+	refused := r.Draft(spec(cors("*"), "/a"))
+	r.Inspect(&refused)
+	_, _, err := r.Driver.Import(t.Context(), r.Target, refused, r.Memory)
+	r.OK(err)
+	r.update(apigatewayv2.UpdateApiInput{Description: new("written meanwhile")})
+	r.Memory, err = r.Driver.Revert(t.Context(), r.Target, r.Memory)
+	r.OK(err)
+	r.Equal(r.api().CorsConfiguration.AllowOrigins, []string{"https://first.example"})
+	r.Equal(*r.api().Description, "written meanwhile")
+
+	r.Publish(spec("", "/a"))
+	r.Equal(r.api().CorsConfiguration.AllowOrigins, []string{"https://own.example"})
+}

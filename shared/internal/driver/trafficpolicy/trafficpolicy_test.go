@@ -115,7 +115,7 @@ func TestRefusalDoesNotQuoteTheDocument(t *testing.T) {
 	e := newEdge(t)
 	unchecked := strings.Replace(single("TXT", "hunter2"), `"value"`, `"cloudfront"`, 1)
 	_, _, err := e.d.Create(e.ctx, e.target, driver.Draft{Document: document.Checked{Body: []byte(unchecked)}})
-	drivertest.WantError(t, err, contract.InvalidDocument)
+	drivertest.WantError(t, err, contract.InvalidDocument, "Route 53 refused", "ndpoint")
 	drivertest.Equal(t, "quotes the document", strings.Contains(err.Error()+awsx.Message(err), "hunter2"), false)
 }
 

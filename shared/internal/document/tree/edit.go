@@ -37,10 +37,14 @@ func (n *Node) Delete(key string) {
 	}
 }
 
-// DeleteFunc removes the members or items for which doomed is true.
+// DeleteFunc removes the members or items for which doomed is true. It asks about
+// each once.
 func (n *Node) DeleteFunc(doomed func(*Node) bool) {
-	if n != nil && slices.ContainsFunc(n.kids, doomed) {
-		n.kids = slices.DeleteFunc(slices.Clone(n.kids), doomed)
+	if n == nil {
+		return
+	}
+	if i := slices.IndexFunc(n.kids, doomed); i >= 0 {
+		n.kids = slices.Concat(n.kids[:i], slices.DeleteFunc(slices.Clone(n.kids[i+1:]), doomed))
 	}
 }
 

@@ -153,6 +153,7 @@ func TestSchemas(t *testing.T) {
 		"tags": {"items": {"$ref": "#/definitions/tag"}}, "mail": {"format": "email"}}, "definitions": {"tag": {"enum": ["a"]}}}`
 	refusing := filepath.Join(t.TempDir(), "refusing.json")
 	dt.Must(t, os.WriteFile(refusing, []byte(`{"not": {}}`), 0o600))
+	const draft7 = `{"$schema": "http://json-schema.org/draft-07/schema#", `
 	for _, c := range [][4]string{
 		{"a.json", `{"port": 99, "tags": ["a"]}`, schema, ""},
 		{"a.json", `{"port": 100}`, schema, "at port: fails the profile's JSON Schema"},
@@ -167,7 +168,12 @@ func TestSchemas(t *testing.T) {
 		{"a.json", `{}`, `{"$ref": "file://` + filepath.ToSlash(refusing) + `"}`, "warn: never fetched"},
 		{"a.json", `{}`, `{"pattern": "(?=a)"}`, "warn: only AppConfig can apply"},
 		{"a.json", `{}`, `{`, "warn: it is not JSON"},
-		{"a.json", `{"a": 2}`, `{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"const": 1}}}`, "does not meet const"},
+		{"a.json", `[2]`, draft7 + `"items": {"const": 1}}`, "warn: does not meet const, but only in the draft that $schema names"},
+		{"a.json", `[2]`, draft7 + `"items": {"maximum": 1}}`, "above the maximum"},
+		{"a.json", `[2]`, draft7 + `"items": {"maximum": 2, "exclusiveMaximum": true}}`, "does not meet exclusiveMaximum"},
+		{"a.json", `[2]`, draft7 + `"items": {"exclusiveMaximum": 3}}`, "warn: not a valid schema of draft 4"},
+		{"a.json", `[2]`, draft7 + `"items": {"exclusiveMaximum": 2}}`, "does not meet exclusiveMaximum"},
+		{"a.json", `[2]`, `{"$schema": "https://schemas.example.com/own", "type": "object"}`, "must be object"},
 	} {
 		checked, err := freeform.Check(document.Input{Name: c[0], Data: []byte(c[1])}, c[2])
 		dt.Verdict(t, checked, err, c[3])

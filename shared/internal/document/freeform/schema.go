@@ -29,12 +29,41 @@ func (c *content) validate(schemas []string) {
 		return
 	}
 	for _, schema := range schemas {
-		err := validate(schema, root)
-		if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-			c.reportViolations(tree.NewIndex(root), invalid)
-		} else if err != nil {
-			c.Warnf(nil, "only AppConfig can apply the profile's JSON Schema: %v", err)
+		c.apply(schema, root)
+	}
+}
+
+// apply goes by draft 4, as AppConfig does whatever $schema says. What only the
+// declared draft forbids is a warning, unless draft 4 cannot read the schema.
+func (c *content) apply(text string, root *tree.Node) {
+	const fails = "fails the profile's JSON Schema: "
+	refuse := func(at *tree.Node, rule string) { c.Errorf(at, fails+"%s", rule) }
+	schema, err := jsonschema.UnmarshalJSON(strings.NewReader(strings.TrimPrefix(text, "\uFEFF")))
+	if err != nil {
+		c.Warnf(nil, "only AppConfig can apply the profile's JSON Schema: it is not JSON")
+		return
+	}
+	keywords, _ := schema.(map[string]any)
+	var declared error
+	if draft, _ := keywords["$schema"].(string); draft != "" && !strings.Contains(draft, "draft-04") {
+		declared = validate(schema, root)
+	}
+	delete(keywords, "$schema")
+	err = validate(schema, root)
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		c.reportViolations(tree.NewIndex(root), invalid, refuse)
+		return
+	}
+	report := refuse
+	if err != nil {
+		c.Warnf(nil, "only AppConfig can apply the profile's JSON Schema: %v", err)
+	} else {
+		report = func(at *tree.Node, rule string) {
+			c.Warnf(at, fails+"%s, but only in the draft that $schema names, and AppConfig applies draft 4", rule)
 		}
+	}
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](declared); ok {
+		c.reportViolations(tree.NewIndex(root), invalid, report)
 	}
 }
 
@@ -51,13 +80,13 @@ type noLoader struct{}
 
 func (noLoader) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
-func validate(schemaText string, root *tree.Node) (err error) {
+func validate(source any, root *tree.Node) (err error) {
 	defer func() {
 		if recover() != nil { // as on a number too large for the library
 			err = errors.New("the validator failed on this document")
 		}
 	}()
-	schema, err := compile(schemaText)
+	schema, err := compile(source)
 	if err != nil {
 		return err
 	}
@@ -68,12 +97,8 @@ func validate(schemaText string, root *tree.Node) (err error) {
 	return schema.Validate(value)
 }
 
-func compile(text string) (*jsonschema.Schema, error) {
+func compile(source any) (*jsonschema.Schema, error) {
 	const name = "urn:imprint:schema"
-	source, err := jsonschema.UnmarshalJSON(strings.NewReader(strings.TrimPrefix(text, "\uFEFF")))
-	if err != nil {
-		return nil, errors.New("it is not JSON")
-	}
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft4)
 	compiler.UseLoader(noLoader{})
@@ -85,7 +110,7 @@ func compile(text string) (*jsonschema.Schema, error) {
 		return nil, errors.New("it refers to another document, which is never fetched")
 	}
 	if err != nil {
-		return nil, errors.New("it is not a valid schema of its draft, or has a pattern that is not in RE2 syntax")
+		return nil, errors.New("it is not a valid schema of draft 4, which AppConfig applies, or has a pattern that is not in RE2 syntax")
 	}
 	return schema, nil
 }
@@ -95,26 +120,25 @@ var yaml11Value = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // reportViolations words each finding itself, since the library's own
 // messages quote the document's values.
-func (c *content) reportViolations(index *tree.Index, e *jsonschema.ValidationError) {
+func (c *content) reportViolations(index *tree.Index, e *jsonschema.ValidationError, report func(at *tree.Node, rule string)) {
 	at := index.Pointer("")
 	for _, step := range e.InstanceLocation {
 		at = index.Child(at, step)
 	}
-	const prefix = "fails the profile's JSON Schema: "
 	switch k := e.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range e.Causes {
-			c.reportViolations(index, cause)
+			c.reportViolations(index, cause, report)
 		}
 	case *kind.AdditionalProperties:
 		for _, key := range k.Properties {
-			c.Errorf(index.Child(at, key), prefix+"this key is not allowed")
+			report(index.Child(at, key), "this key is not allowed")
 		}
 	case *kind.Type:
 		if k.Got == "string" && at.Bare() && yaml11Value().MatchString(at.Text()) {
 			c.Warnf(at, "may fail the profile's JSON Schema: it is text in YAML 1.2 and not in YAML 1.1, and AppConfig does not say which it reads")
 		} else {
-			c.Errorf(at, prefix+"%s", violation(k))
+			report(at, violation(k))
 		}
 	case *kind.Format:
 		// Validators differ on which formats they know, and how strictly.
@@ -122,7 +146,7 @@ func (c *content) reportViolations(index *tree.Index, e *jsonschema.ValidationEr
 	case *kind.RefCycle:
 		c.Warnf(at, "only AppConfig can apply the profile's JSON Schema: its references form a circle")
 	default:
-		c.Errorf(at, prefix+"%s", tree.Clip(violation(k)))
+		report(at, tree.Clip(violation(k)))
 	}
 }
 

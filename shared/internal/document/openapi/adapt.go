@@ -44,7 +44,7 @@ func newAdapter(root *tree.Node, o Options, r *tree.Report) *adapter {
 func adapt(root *tree.Node, o Options, r *tree.Report) bool {
 	a := newAdapter(root, o, r)
 	for _, step := range []func(){
-		a.inlinePaths, a.addIntegrations, a.trimSlashes, a.protectRoutes, a.trimOperations, a.declareSources,
+		a.inlinePaths, a.alignVariables, a.addIntegrations, a.trimSlashes, a.protectRoutes, a.trimOperations, a.declareSources,
 		a.hoistSchemas, a.convertSchemas, a.renameModels, a.trimRoot,
 	} {
 		step()

@@ -152,6 +152,45 @@ func TestWhatWouldChangeARouteIsRefused(t *testing.T) {
 	}
 }
 
+func TestSiblingVariablesGetOneName(t *testing.T) {
+	text := dt.Edit(t, generated, "components:", `  /cats/{tag}/toys/{id}: {get: {parameters: [{name: tag, in: path}]}}
+  /cats/{name}: {get: {parameters: [{name: name, in: path}]}}
+components:`)
+	const url = "https://zoo.example.com"
+	checked := adapted(t, text, openapi.Options{DefaultIntegration: url})
+	warns(t, checked, "{id} becomes {name}", "{tag} becomes {name}")
+	sends(t, checked, "/paths/~1cats~1{name}/delete/parameters", "[{name: name, in: path, required: true, schema: {type: string}}]")
+	sends(t, checked, "/paths/~1cats~1{name}/get/x-amazon-apigateway-integration/uri", `"`+url+`/cats/{name}"`)
+	sends(t, checked, "/paths/~1cats~1{name}~1toys~1{id}/get/x-amazon-apigateway-integration/requestParameters",
+		"{integration.request.path.name: method.request.path.name, integration.request.path.id: method.request.path.id}")
+	warns(t, adapted(t, text, openapi.Options{AllowWarnings: true}), "{id} becomes {name}")
+
+	const own = "{x-amazon-apigateway-integration: {type: mock}}"
+	for path, want := range map[string]string{
+		"/cats/{z}/a: {get: " + own + "}":       "",
+		"/cats/{z}/a/{id}: {get: {}}":           "",
+		"/cats/{a+}: {get: {}}":                 "has the sibling",
+		"/cats/{a}: {delete: {security: [{}]}}": "one route of both",
+		"/{a}/{b}: {get: {}}\n  /{b}/x/{a}: {}": "has the sibling",
+	} {
+		in := dt.Input(dt.Edit(t, generated, "components:", "  "+path+"\ncomponents:"))
+		checked, err := openapi.Check(in, openapi.Options{DefaultIntegration: url})
+		if want != "" {
+			dt.Verdict(t, checked, err, want)
+		} else {
+			warns(t, checked, "{id} becomes {z}")
+		}
+	}
+}
+
+func TestAStreamMayTakeFifteenMinutes(t *testing.T) {
+	for millis, want := range map[string]string{"900000": "", "900001": "must be at most 900000"} {
+		in := dt.Input(withField("responseTransferMode: STREAM\n        timeoutInMillis: " + millis))
+		checked, err := openapi.Check(in, openapi.Options{})
+		dt.Verdict(t, checked, err, want)
+	}
+}
+
 func TestAMappedParameterIsDeclared(t *testing.T) {
 	checked := check(t, withField("requestParameters: {integration.request.header.A: method.request.querystring.a}"))
 	sends(t, checked, "/paths/~1a/get/parameters", "[{name: a, in: query, required: false, schema: {type: string}}]")
@@ -169,6 +208,7 @@ func TestNoRouteGoesLiveOpenByMistake(t *testing.T) {
 		{authorizer, "x-amazon-apigateway-authoriser:", `found "x-amazon-apigateway-authoriser"`},
 		{authorizer, "x-old:", "API Gateway does not check the security scheme guard"},
 		{authorizer, "x-amazon-apigateway-authtype: awsSigv4\n      x-old:", ""},
+		{asked, "security: [{NONE: []}]", ""},
 		{asked, "security: [gaurd]", "a security requirement is a mapping"},
 		{asked, "security: {guard: []}", "security is a list"},
 		{asked, "securty: [{guard: []}]", "API Gateway ignores this key here"},

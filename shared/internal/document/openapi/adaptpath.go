@@ -46,29 +46,48 @@ func hasTrailingSlash(path string) bool { return len(path) > 1 && strings.HasSuf
 // trimSlashes takes the last slash off each path, since API Gateway has no such
 // routes.
 func (a *adapter) trimSlashes() {
+	names := map[*tree.Node]string{}
+	for _, path := range a.paths() {
+		if hasTrailingSlash(path.Key()) {
+			names[path] = strings.TrimSuffix(path.Key(), "/")
+		}
+	}
+	switch a.movePaths(names); {
+	case len(names) == 0:
+	case a.rest:
+		a.note("paths lose their trailing slash")
+	default:
+		a.note("paths lose their trailing slash, and clients must leave it out too")
+	}
+}
+
+// movePaths renames paths, and merges each into any that has its new name.
+func (a *adapter) movePaths(names map[*tree.Node]string) {
+	if len(names) == 0 {
+		return
+	}
 	paths := a.Follow(a.root.Get("paths"))
 	byName, merged := paths.ByKey(), map[*tree.Node]bool{}
+	for path := range names {
+		delete(byName, path.Key())
+	}
 	for _, path := range a.paths() {
-		if !hasTrailingSlash(path.Key()) {
+		name, moves := names[path]
+		if !moves {
 			continue
 		}
-		name := strings.TrimSuffix(path.Key(), "/")
 		if twin := byName[name]; twin == nil {
 			path.Rename(name)
+			byName[name] = path
 		} else if a.inline(twin); twin.Kind() == tree.Object {
 			a.merge(twin, path)
 			merged[path] = true
-		}
-		if a.rest {
-			a.note("paths lose their trailing slash")
-		} else {
-			a.note("paths lose their trailing slash, and clients must leave it out too")
 		}
 	}
 	paths.DeleteFunc(func(path *tree.Node) bool { return merged[path] })
 }
 
-// merge moves a path's operations to its twin without the slash.
+// merge moves a path's operations to its twin.
 func (a *adapter) merge(twin, path *tree.Node) {
 	a.lowerParameters(twin)
 	a.lowerParameters(path)

@@ -25,13 +25,15 @@ func (a *adapter) addIntegrations() {
 		}
 		a.changed, a.proxied[r.operation] = true, true
 		integration := r.operation.Add(integrationKey, tree.NewObject())
-		if strings.HasPrefix(a.backend, "arn:") {
+		if a.backendIsFunction() {
 			a.proxyFunction(integration, a.backend)
 		} else {
 			a.proxyURL(integration, r, a.backend)
 		}
 	}
 }
+
+func (a *adapter) backendIsFunction() bool { return strings.HasPrefix(a.backend, "arn:") }
 
 func addText(object *tree.Node, keysAndTexts ...string) *tree.Node {
 	for pair := range slices.Chunk(keysAndTexts, 2) {

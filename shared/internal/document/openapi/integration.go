@@ -25,7 +25,7 @@ func (c checker) checkIntegration(n *tree.Node) {
 		c.Need(n, "connectionId", tree.String)
 	}
 	c.credentials(n.Get("credentials"))
-	c.timeout(n.Get("timeoutInMillis"))
+	c.timeout(n)
 	c.mappings(n.Get("requestParameters"), n.Get("requestTemplates"))
 	for _, response := range n.Get("responses").Members() {
 		c.mappings(response.Get("responseParameters"), response.Get("responseTemplates"))
@@ -113,14 +113,19 @@ func usualTimeout(rest bool) float64 {
 	return 30_000
 }
 
-func (c checker) timeout(n *tree.Node) {
+func (c checker) timeout(integration *tree.Node) {
+	const longestStream = 900_000
+	n := integration.Get("timeoutInMillis")
+	streams := c.rest && strings.EqualFold(integration.Get("responseTransferMode").Text(), "STREAM")
 	switch millis, ok := n.Float(); {
 	case n.Text() == "":
 	case !ok:
 		c.Errorf(n, "must be a number of milliseconds, with no unit")
 	case millis < 50:
 		c.Errorf(n, "must be at least 50")
-	case millis > usualTimeout(c.rest):
+	case streams && millis > longestStream:
+		c.Errorf(n, "must be at most %d", longestStream)
+	case !streams && millis > usualTimeout(c.rest):
 		c.Warnf(n, "is above %v, which API Gateway refuses unless the account's quota was raised", usualTimeout(c.rest))
 	}
 }

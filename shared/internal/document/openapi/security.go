@@ -151,6 +151,7 @@ func (p *protector) judge(r route, use *tree.Node, excused, alternative bool) {
 	case kind == apiKey && generated:
 		p.keyed = appendNew(p.keyed, name)
 	case kind >= apiKey:
+	case kind == undefined && name == "NONE": // SAM's way to say that a route is open
 	case kind == incomplete && !excused:
 		scheme := p.Follow(p.Child(p.schemes(), use.Key()))
 		p.refuse(use, r, "the security scheme "+name+" has no "+authorizerKey+tree.Misspelt(scheme, authorizerKey))

@@ -52,3 +52,22 @@ func TestParameterStoreLimitsReadsAndDeletes(t *testing.T) {
 	wantCode(t, read, "ThrottlingException")
 	wantCode(t, deleted, "ThrottlingException")
 }
+
+func TestAParameterIsReadByItsARN(t *testing.T) {
+	sb := start(t, nil)
+	client := ssm.NewFromConfig(sb.Config)
+	for name, rest := range map[string]string{
+		"/" + sb.Stack.Prefix + "/a": "/" + sb.Stack.Prefix + "/a",
+		sb.Stack.Prefix + "-flat":    "/" + sb.Stack.Prefix + "-flat",
+	} {
+		_, err := client.PutParameter(t.Context(), &ssm.PutParameterInput{Name: &name, Value: new("<1>"), Type: "String"})
+		must(t, err)
+		arn := "arn:aws:ssm:us-east-1:123456789012:parameter" + rest
+		one, err := client.GetParameter(t.Context(), &ssm.GetParameterInput{Name: &arn})
+		must(t, err)
+		several, err := client.GetParameters(t.Context(), &ssm.GetParametersInput{Names: []string{arn}})
+		must(t, err)
+		equal(t, name, []any{*one.Parameter.Name, *several.Parameters[0].Value, several.InvalidParameters},
+			[]any{name, "<1>", []string{}})
+	}
+}

@@ -1,6 +1,7 @@
 package apigateway_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -50,4 +51,26 @@ func TestAStageCanBeSlowToServeAMove(t *testing.T) {
 	g.equal(g.call("GET", "prod/v"), "200 one")
 	g.Advance(90 * time.Second)
 	g.equal(g.call("GET", "prod/v"), "200 two")
+}
+
+func TestRecordedAnswersAboutAnExport(t *testing.T) {
+	g := startREST(t)
+	must(g.overwrite(`{"swagger":"2.0","info":{"version":"7"},"paths":{"/x":{"get":{
+		"parameters":[{"name":"q","in":"query"}],"responses":{"200":{}},
+		"x-amazon-apigateway-integration":{"type":"mock","requestTemplates":{"text/csv":"a"},
+			"responses":{"default":{"statusCode":"200","responseTemplates":{"text/html":"b"}}}}}}}}`))
+	must(g.deploy(v1.CreateDeploymentInput{StageName: new("prod")}))
+	for kind, swagger := range map[string]bool{"swagger": true, "oas30": false} {
+		out := must(g.v1.GetExport(ctx, &v1.GetExportInput{
+			RestApiId: g.id, StageName: new("prod"), ExportType: &kind, Parameters: map[string]string{"extensions": "integrations"},
+		}))
+		g.equal(*out.ContentDisposition, `attachment; filename="`+kind+`_7.json"`)
+		text := strings.Join(strings.Fields(string(out.Body)), "")
+		for part, want := range map[string]bool{
+			`"consumes":["text/csv"]`: swagger, `"produces":["text/html"]`: swagger, `"required":false`: swagger,
+			"timeoutInMillis": false, "connectionType": false,
+		} {
+			g.equal([]any{kind, part, strings.Contains(text, part)}, []any{kind, part, want})
+		}
+	}
 }

@@ -20,6 +20,9 @@ const (
 	Drop Fault = "drop"
 	// Conflict turns a write to DynamoDB away, as a transaction on its item would.
 	Conflict Fault = "conflict"
+	// NotFound answers a read of an S3 object with 404, as S3 may for 15 minutes
+	// after a bucket's versioning is turned on.
+	NotFound Fault = "not_found"
 )
 
 // These strike after the call took effect.
@@ -32,20 +35,27 @@ const (
 )
 
 // Replaces reports whether a call that f strikes has no effect.
-func (f Fault) Replaces() bool { return slices.Contains([]Fault{Throttle, Error, Drop, Conflict}, f) }
+func (f Fault) Replaces() bool {
+	return slices.Contains([]Fault{Throttle, Error, Drop, Conflict, NotFound}, f)
+}
 
 // Fits reports whether f can strike a call. One that cannot lets it through.
 func (f Fault) Fits(call Call) bool {
 	switch f {
 	case Conflict:
 		return call.Service == "dynamodb" && slices.Contains(conflicting, call.Operation)
+	case NotFound:
+		return call.Service == "s3" && slices.Contains(objectReads, call.Operation)
 	case Stale:
 		return call.Write && slices.Contains(lagging, call.Service)
 	}
 	return true
 }
 
-var conflicting = []string{"TransactWriteItems", "PutItem", "UpdateItem", "DeleteItem"}
+var (
+	conflicting = []string{"TransactWriteItems", "PutItem", "UpdateItem", "DeleteItem"}
+	objectReads = []string{"GetObject", "HeadObject"}
+)
 
 // Plan asks for a fault on the next calls that functions make to an operation.
 type Plan struct {
@@ -105,9 +115,11 @@ func (g *Gateway) Inject(plan Plan) error {
 	case plan.Operation == "":
 		return errors.New(`"operation" is missing; name an AWS operation such as CreateDeployment`)
 	case !plan.Fault.Replaces() && !slices.Contains([]Fault{ErrorAfter, LoseReply, Crash, Stale}, plan.Fault):
-		return fmt.Errorf(`"fault" is %q; use throttle, error, drop, conflict, error_after, stale, lose_reply or crash`, plan.Fault)
+		return fmt.Errorf(`"fault" is %q; use throttle, error, drop, conflict, not_found, error_after, stale, lose_reply or crash`, plan.Fault)
 	case plan.Fault == Conflict && !slices.Contains(conflicting, plan.Operation):
 		return fmt.Errorf("a conflict cannot strike %s; name one of %v", plan.Operation, conflicting)
+	case plan.Fault == NotFound && !slices.Contains(objectReads, plan.Operation):
+		return fmt.Errorf("not_found cannot strike %s; name one of %v", plan.Operation, objectReads)
 	case plan.Fault == Stale && !wire.Describe("", plan.Operation).Write:
 		return fmt.Errorf("%s is a read; for stale, name the write that reads should miss, such as UpdateStage", plan.Operation)
 	case plan.Times < 0:

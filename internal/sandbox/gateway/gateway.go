@@ -176,6 +176,8 @@ func (g *Gateway) serve(service sim.Service, call *Call, r *http.Request, body [
 		return wire.Record(http.HandlerFunc(service.Fail), r, body)
 	case Conflict:
 		return wire.Record(http.HandlerFunc(service.(sim.Contender).Conflict), r, body)
+	case NotFound:
+		return wire.Record(http.HandlerFunc(noSuchKey), r, body)
 	case Drop:
 		return &wire.Reply{}
 	case Stale:
@@ -188,6 +190,10 @@ func (g *Gateway) serve(service sim.Service, call *Call, r *http.Request, body [
 		}
 	}
 	return wire.Record(service, r, body)
+}
+
+func noSuchKey(w http.ResponseWriter, _ *http.Request) {
+	wire.S3Error(w, &wire.Error{Status: http.StatusNotFound, Code: "NoSuchKey", Message: "The specified key does not exist."})
 }
 
 func (g *Gateway) log(call Call) {

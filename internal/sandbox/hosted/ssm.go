@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -39,7 +40,28 @@ type parameterInput struct {
 }
 
 func parameterARN(name string) string {
+	if strings.HasPrefix(name, "arn:") {
+		return name
+	}
 	return wire.ARN("ssm", "parameter/"+strings.TrimPrefix(name, "/"))
+}
+
+// byName spells the ARNs in a read as names, which are all that a backend knows.
+// The ARN of a name that has no hierarchy gains a slash, which the name loses again.
+func byName(body []byte) []byte {
+	start := `"` + regexp.QuoteMeta(wire.ARN("ssm", "parameter"))
+	return regexp.MustCompile(start+`(?:/([^/"]+")|(/[^"]+"))`).ReplaceAll(body, []byte(`"$1$2`))
+}
+
+// withInvalid gives a reply the empty list of InvalidParameters that kumo leaves out.
+func withInvalid(body []byte) []byte {
+	var reply map[string]json.RawMessage
+	if json.Unmarshal(body, &reply) != nil || reply["InvalidParameters"] != nil {
+		return body
+	}
+	reply["InvalidParameters"] = []byte("[]")
+	body, _ = json.Marshal(reply) // It was just decoded.
+	return body
 }
 
 // Describe implements sim.Service.
@@ -69,9 +91,13 @@ func (s *SSM) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body := wire.Body(r)
 	var in parameterInput
 	_ = json.Unmarshal(body, &in)
-	if err := in.check(wire.Target(r)); err != nil {
+	operation := wire.Target(r)
+	if err := in.check(operation); err != nil {
 		wire.JSONError(w, err)
 		return
+	}
+	if strings.HasPrefix(operation, "GetParameter") && bytes.Contains(body, []byte(`"arn:`)) {
+		body = byName(body)
 	}
 	reply, err := s.serve(r, body, in)
 	if err != nil {
@@ -79,6 +105,9 @@ func (s *SSM) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	reply.Body = kumoParameterARN.ReplaceAllLiteral(reply.Body, []byte(`"ARN":"`+wire.ARN("ssm", "")))
+	if reply.OK() && takesNames(operation) {
+		reply.Body = withInvalid(reply.Body)
+	}
 	reply.Send(w)
 }
 
@@ -105,6 +134,10 @@ func (s *SSM) serve(r *http.Request, body []byte, in parameterInput) (*wire.Repl
 	return reply, nil
 }
 
+func takesNames(operation string) bool {
+	return operation == "GetParameters" || operation == "DeleteParameters"
+}
+
 func (in parameterInput) isStandard() bool { return in.Tier == "" || in.Tier == "Standard" }
 
 var (
@@ -114,7 +147,7 @@ var (
 
 func (in parameterInput) check(operation string) *wire.Error {
 	const invalid = "ValidationException"
-	if (operation == "GetParameters" || operation == "DeleteParameters") && (len(in.Names) == 0 || len(in.Names) > 10) {
+	if takesNames(operation) && (len(in.Names) == 0 || len(in.Names) > 10) {
 		return wire.Refuse(invalid, "Names must have 1 to 10 members")
 	}
 	limit := 4096

@@ -3,6 +3,8 @@ package rest
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -29,9 +31,9 @@ func (a *api) export(st *stage, r *wire.Request) (any, error) {
 	}
 	d := a.deployments[st.DeploymentID]
 	e := exporter{d.snapshot, r.Vars["type"] == "swagger", r.Query.Get("extensions")}
+	version := cmp.Or(e.Settings.Version, time.Unix(d.CreatedDate, 0).UTC().Format(time.RFC3339))
 	doc := spec.Object{"info": spec.Object{
-		"title": e.Settings.Name, "description": e.Settings.Description,
-		"version": cmp.Or(e.Settings.Version, time.Unix(d.CreatedDate, 0).UTC().Format(time.RFC3339)),
+		"title": e.Settings.Name, "description": e.Settings.Description, "version": version,
 	}.Compact()}
 	e.addSettings(doc, spec.Host(a.id, a.region), st.Name)
 	for name, m := range e.Models {
@@ -43,7 +45,13 @@ func (a *api) export(st *stage, r *wire.Request) (any, error) {
 	for path, m := range e.methods() {
 		doc.At("paths", path)[spec.MethodKey(m.HTTPMethod)] = e.operation(doc, m)
 	}
-	return doc.Compact().Reply(strings.Contains(r.Header.Get("Accept"), "yaml"))
+	asYAML, extension := strings.Contains(r.Header.Get("Accept"), "yaml"), ".json"
+	if asYAML {
+		extension = ".yaml"
+	}
+	reply, err := doc.Compact().Reply(asYAML)
+	reply.Header.Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", r.Vars["type"]+"_"+version+extension))
+	return reply, err
 }
 
 func (e exporter) schemasPath() []string {
@@ -92,7 +100,11 @@ func (e exporter) operation(doc spec.Object, m *method) spec.Object {
 	for _, expression := range wire.Keys(m.Parameters) {
 		parts := requestParameter.FindStringSubmatch(expression)
 		in := strings.TrimSuffix(strings.TrimPrefix(parts[1], "multivalue"), "string")
-		parameters = append(parameters, e.text(spec.Object{"name": parts[2], "in": in, "required": m.Parameters[expression]}.Compact()))
+		parameter := spec.Object{"name": parts[2], "in": in}
+		if required := m.Parameters[expression]; required || e.swagger {
+			parameter["required"] = required
+		}
+		parameters = append(parameters, e.text(parameter))
 	}
 	if body := e.content(m.Models); len(body) > 0 && !e.swagger {
 		body["required"], op["requestBody"] = true, body
@@ -101,6 +113,9 @@ func (e exporter) operation(doc spec.Object, m *method) spec.Object {
 		parameters = append(parameters, body)
 	}
 	op["parameters"] = parameters
+	if e.swagger {
+		op["consumes"], op["produces"] = m.contentTypes()
+	}
 	for status, res := range m.Responses {
 		out := e.content(res.Models)
 		out["description"] = status + " response"
@@ -116,6 +131,20 @@ func (e exporter) operation(doc spec.Object, m *method) spec.Object {
 		op[spec.Prefix+"integration"] = m.Integration.export()
 	}
 	return op.Compact()
+}
+
+// contentTypes lists those that a method has a model or a template for.
+func (m *method) contentTypes() (requests, responses []string) {
+	in, out := map[string]string{}, map[string]string{}
+	maps.Copy(in, m.Models)
+	maps.Copy(in, m.Integration.Templates)
+	for _, res := range m.Responses {
+		maps.Copy(out, res.Models)
+	}
+	for _, res := range m.Integration.Responses {
+		maps.Copy(out, res.Templates)
+	}
+	return wire.Keys(in), wire.Keys(out)
 }
 
 // text declares a parameter or header to be a string, as all are to AWS.

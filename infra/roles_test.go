@@ -9,6 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"imprint/infra"
 	"imprint/internal/blueprint"
 	"imprint/internal/blueprint/settings"
 	"imprint/internal/cfntest"
@@ -187,6 +193,36 @@ func TestReadyPoliciesReachTheirQualifiersOnly(t *testing.T) {
 		if puts("_source/0123") != (name != "reader") || puts("rest-api/orders/prod.yaml") {
 			t.Errorf("%s: only a writer may stage a document, and none may publish by upload", name)
 		}
+	}
+}
+
+func TestTheConstructGrantsTheReadyPolicies(t *testing.T) {
+	stack, zips := newStack(t), t.TempDir()
+	cfntest.WriteZips(t, zips, "")
+	imprint, err := infra.New(stack, "Imprint", infra.Props{Functions: zips})
+	if err != nil {
+		t.Fatal(err)
+	}
+	grants := map[string]func(awsiam.IGrantable){
+		"reader": imprint.GrantRead, "releaser": imprint.GrantRelease, "publisher": imprint.GrantPublish,
+	}
+	for name, grant := range grants {
+		grant(awsiam.NewManagedPolicy(stack, &name, &awsiam.ManagedPolicyProps{ManagedPolicyName: &name}))
+	}
+	template, _ := json.Marshal(assertions.Template_FromStack(stack, nil).ToJSON())
+	type managed struct {
+		ManagedPolicyName string
+		PolicyDocument    iam.Policy
+	}
+	for _, got := range cfntest.All[managed](t, cfntest.Resolve(t, template, nil), "AWS::IAM::ManagedPolicy") {
+		want := readyPolicy(t, got.ManagedPolicyName)
+		if diff := cmp.Diff(want, got.PolicyDocument, cmpopts.IgnoreFields(iam.Statement{}, "Sid")); diff != "" {
+			t.Errorf("%s (-file +grant):\n%s", got.ManagedPolicyName, diff)
+		}
+		delete(grants, got.ManagedPolicyName)
+	}
+	if len(grants) > 0 {
+		t.Errorf("nothing was granted to %v", slices.Collect(maps.Keys(grants)))
 	}
 }
 

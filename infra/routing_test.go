@@ -195,11 +195,12 @@ func TestMistakesReachOneFunctionThatCanRefuseThem(t *testing.T) {
 	}
 }
 
-func TestOnlyBadNewsIsAnAlertAndNoEventLoopsBack(t *testing.T) {
+func TestOnlyWhatNeedsAPersonIsAnAlertAndNoEventLoopsBack(t *testing.T) {
 	r := router{t, deployed(t, nil)}
 	for detailType, want := range map[string]string{
 		contract.EventReleaseFailed: "alerts", contract.EventReleaseRolledBack: "alerts",
 		contract.EventRequestRefused: "alerts", contract.EventDriftDetected: "alerts",
+		contract.EventReleaseWaiting: "alerts", contract.EventReleaseSuperseded: "", contract.EventSettingsChanged: "",
 		contract.EventReleaseLive: "", contract.EventVersionCreated: "", contract.EventVersionsPruned: "",
 	} {
 		event := fmt.Appendf(nil, `{"source": "imprint", "detail-type": %q, "detail": {"target": "rest-api/orders"}}`, detailType)

@@ -39,6 +39,8 @@ func (s Stack) appConfigGrants() []Grant {
 		allow("FindByName", "appconfig:ListApplications ListDeploymentStrategies", "*"),
 		s.here(allow("Applications", actions, "arn:*:appconfig:*:*:application/%s", "arn:*:appconfig:*:*:application/%s/*")).
 			each(settings.AllowApplications),
+		// A release warns of the experiments that override it. The action takes no resource.
+		s.here(allow("Experiments", "appconfig:ListExperimentDefinitions", "*")),
 		allow("Strategies", "appconfig:StartDeployment", s.ARN("appconfig", "deploymentstrategy/*")),
 	}
 }

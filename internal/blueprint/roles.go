@@ -38,15 +38,15 @@ func (g Grant) where(operator, key string, values ...string) Grant {
 
 // Grants returns the statements of a function's role.
 func (s Stack) Grants(f Function) []Grant {
-	parameters, ledger := f.Kinds, "dynamodb:GetItem BatchGetItem Query PutItem DeleteItem"
+	parameters := f.Kinds
 	if f.Kinds == nil {
-		parameters, ledger = []string{f.ShortName}, "dynamodb:GetItem Query PutItem DeleteItem"
+		parameters = []string{f.ShortName}
 	}
 	return slices.Concat([]Grant{
 		allow("IndirectLogs", "logs:CreateLogStream PutLogEvents", s.ARN("logs", "log-group:"+f.LogGroup()+":*")),
 		allow("IndirectDeadLetters", "sqs:SendMessage", s.ARN("sqs", f.DeadQueue)),
 		allow("IndirectKey", "kms:Decrypt GenerateDataKey", "%s").each(settings.KeyARN),
-		allow("Ledger", ledger, s.Table.ARN),
+		allow("Ledger", "dynamodb:GetItem Query PutItem DeleteItem", s.Table.ARN),
 		allow("Parameters", "ssm:GetParameters PutParameter DeleteParameters",
 			surround(s.ARN("ssm", "parameter/"+s.Prefix+"/"), parameters, "/*")...),
 		allow("Events", "events:PutEvents", s.ARN("events", "event-bus/"+s.EventBus)),

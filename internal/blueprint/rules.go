@@ -73,9 +73,11 @@ func (s Stack) Rules() []Rule {
 		// An input template will not do: EventBridge does not escape what it
 		// inserts, so a quote in a reason would lose the alert.
 		{
-			ShortName: "alerts", Description: "Tells people of failures", Bus: s.EventBus, AlertPath: "$.detail.summary",
-			Pattern: fmt.Sprintf(`{"source": [%q], "detail-type": [%q, %q, %q, %q]}`, contract.EventSource,
-				contract.EventReleaseFailed, contract.EventReleaseRolledBack, contract.EventRequestRefused, contract.EventDriftDetected),
+			ShortName: "alerts", Description: "Tells people of failures, and of releases that wait for them",
+			Bus: s.EventBus, AlertPath: "$.detail.summary",
+			Pattern: fmt.Sprintf(`{"source": [%q], "detail-type": [%q, %q, %q, %q, %q]}`, contract.EventSource,
+				contract.EventReleaseFailed, contract.EventReleaseRolledBack, contract.EventReleaseWaiting,
+				contract.EventRequestRefused, contract.EventDriftDetected),
 		},
 	}, s.requestRules()...)
 }

@@ -3,9 +3,13 @@
 package infra_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -98,12 +102,36 @@ func (w *workspace) checkCodeBucket() {
 	}
 }
 
+// numericMemory unquotes MemorySize in moto's replies. CloudFormation makes a
+// number of a parameter where a property needs one, and moto keeps the text.
+type numericMemory struct{}
+
+func (numericMemory) Do(r *http.Request) (*http.Response, error) {
+	reply, err := http.DefaultClient.Do(r)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	body = regexp.MustCompile(`("MemorySize": ?)"(\d+)"`).ReplaceAll(body, []byte("$1$2"))
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return reply, err
+}
+
 // moto creates the functions, roles, queues, rules, table and buckets. It
 // passes over most other types, and runs nothing.
 func TestBackendModuleInstallsDestroysAndInstallsAgain(t *testing.T) {
 	w := newWorkspace(t)
 	release := writeBuild(t, filepath.Join(w.dir, "release"))
 	if err := os.CopyFS(filepath.Join(release, "terraform", "backend"), os.DirFS("terraform/backend")); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.CopyFS(filepath.Join(release, "policies"), os.DirFS("policies")); err != nil {
+		t.Fatal(err)
+	}
+	// moto knows only Retain, which is the same for a stack that was created.
+	template := bytes.ReplaceAll(cfntest.Template(t), []byte("RetainExceptOnCreate"), []byte("Retain"))
+	if err := os.WriteFile(filepath.Join(release, "template.json"), template, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	// The test speaks plain HTTP, which the code bucket's policy refuses.
@@ -115,11 +143,12 @@ func TestBackendModuleInstallsDestroysAndInstallsAgain(t *testing.T) {
 	const arguments = "prefix = \"team-a\"\nallow_apis = [\"api2222222\", \"api1111111\"]\nallow_zones = []\nmemory_mb = 512\n"
 	w.write(source, arguments)
 	w.must("init", "-plugin-dir="+tooltest.PluginDir(t))
-	expect(t, w.must("apply", "-auto-approve"), `"upload_bucket" = "`+bucket+`"`, `"domain" = "`+lambdaARN+`team-a-domain"`, `"role_arns" = {`)
+	expect(t, w.must("apply", "-auto-approve"), `"upload_bucket" = "`+bucket+`"`, `"domain" = "`+lambdaARN+`team-a-domain"`, `"role_arns" = {`,
+		`"releaser" =`, lambdaARN+"team-a-appconfig:release")
 	w.must("plan", "-detailed-exitcode")
 	w.checkCodeBucket()
 
-	functions := lambda.NewFromConfig(w.aws)
+	functions := lambda.NewFromConfig(w.aws, func(o *lambda.Options) { o.HTTPClient = numericMemory{} })
 	environment := func() map[string]string {
 		list, err := functions.ListFunctions(t.Context(), &lambda.ListFunctionsInput{})
 		if err != nil || len(list.Functions) != 4 {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,9 +33,15 @@ func run(dir string, env []string, program string, args ...string) (string, erro
 	return string(output), err
 }
 
+// newerThanCfnLint matches the finding about an action that is in AWS's service
+// authorization reference, and not yet in cfn-lint's copy of it.
+var newerThanCfnLint = regexp.MustCompile(`.*W3037:'listexperimentdefinitions' is not one of.*`)
+
 func lint(t *testing.T, template string) {
 	t.Helper()
-	if output, err := run("", offline(t), tooltest.Path(t, "cfn-lint"), "--template", template); err != nil {
+	output, err := run("", offline(t), tooltest.Path(t, "cfn-lint"),
+		"--format", "parseable", "--non-zero-exit-code", "error", "--template", template)
+	if err != nil || strings.TrimSpace(newerThanCfnLint.ReplaceAllString(output, "")) != "" {
 		t.Errorf("cfn-lint: %v\n%s", err, output)
 	}
 }

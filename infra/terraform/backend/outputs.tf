@@ -27,3 +27,19 @@ output "role_arns" {
   description = "The ARNs of the functions' roles, under the same names, for the policies of your keys and buckets."
   value       = { for name in keys(local.functions) : name => aws_cloudformation_stack.this.outputs["${title(name)}RoleArn"] }
 }
+
+output "policies" {
+  description = "IAM policies for those who use the stack, as JSON, by reader, releaser and publisher. A copy of the module needs the folder policies two levels above it."
+  value = {
+    for file in fileset(local.policy_dir, "{reader,releaser,publisher}.json") :
+    trimsuffix(file, ".json") => templatefile("${local.policy_dir}/${file}", {
+      partition = local.arn[1], region = local.arn[3], account = local.arn[4], prefix = var.prefix
+    })
+  }
+}
+
+locals {
+  policy_dir = "${path.module}/../../policies"
+  # Any ARN of the stack's says where it is.
+  arn = split(":", aws_cloudformation_stack.this.outputs["DomainFunctionArn"])
+}

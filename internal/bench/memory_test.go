@@ -1,13 +1,16 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
+	"time"
 
+	"imprint/internal/blueprint"
 	"imprint/internal/rig"
 	"imprint/internal/sandbox"
 	"imprint/internal/sandbox/sandboxtest"
@@ -38,49 +41,76 @@ func BenchmarkSmallMemory(b *testing.B) {
 			"v: ${v}\na: &a " + list(245_000) + "\nb: *a"},
 		{"2 MB of TOML with a million values", contract.AppConfig, ".toml", "a = " + list(1_000_000)},
 	} {
-		peak, err := peakOfPublishes(b, c.kind, "_source/large"+c.extension, c.document)
-		figure := fmt.Sprint(peak, " MB")
-		if err != nil {
-			figure = fmt.Sprintf("%.200s", err)
-		}
-		report(row{work: "Under `memoryMB` 512, " + c.work, figure: figure, target: "fits", holds: err == nil})
+		reportPeak(b, c.work, c.kind, func(r *rig.Rig) error { return publishTwice(r, "_source/large"+c.extension, c.document) })
 	}
+	reportPeak(b, "ten 6 MB JSON specs uploaded at once", contract.RestAPI, uploadBatch)
 }
 
-// peakOfPublishes returns the function's peak resident size after a publish, a
-// dry run of a change throughout, and a publish of that.
-func peakOfPublishes(b *testing.B, kind contract.Kind, key, document string) (megabytes int, err error) {
-	var function atomic.Pointer[exec.Cmd]
+// reportPeak reports the highest resident size that any process reached during the work.
+func reportPeak(b *testing.B, what string, kind contract.Kind, work func(*rig.Rig) error) {
+	var processes sync.Map
 	launch := sandboxtest.Launcher(b, kind.Function())
 	r := rig.Start(b, kind, func(o *sandbox.Options) {
 		o.MemoryMB = 512
 		o.Launch = func(name string) *exec.Cmd {
-			function.Store(launch(name))
-			return function.Load()
+			cmd := launch(name)
+			processes.Store(cmd, true)
+			return cmd
 		}
 	})
 	defer r.Close()
+	err, highest := work(r), 0
+	for cmd := range processes.Range {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.(*exec.Cmd).Process.Pid))
+		_, peak, _ := strings.Cut(string(status), "VmHWM:")
+		var kilobytes int
+		if _, gone := fmt.Sscan(peak, &kilobytes); gone != nil {
+			err = errors.New("the function was killed")
+		}
+		highest = max(highest, kilobytes>>10)
+	}
+	figure := fmt.Sprint(highest, " MB")
+	if err != nil {
+		figure = fmt.Sprintf("%.200s", err)
+	}
+	report(row{work: "Under `memoryMB` 512, " + what, figure: figure, target: "fits", holds: err == nil})
+}
+
+// uploadBatch gives one invocation as many targets as a batch can hold.
+func uploadBatch(r *rig.Rig) error {
+	var targets []*rig.Rig
+	document := importable(6<<20 - 100)
+	r.PauseQueues()
+	for i := range blueprint.BatchSize {
+		targets = append(targets, rig.Add(r.T, r.Sandbox, r.Kind, fmt.Sprint("large-", i)))
+		r.Upload(targets[i].Target+".json", document)
+	}
+	r.ResumeQueues()
+	r.Advance(2 * time.Minute)
+	for _, t := range targets {
+		if len(t.Versions()) != 1 {
+			return fmt.Errorf("%s was not published", t.Target)
+		}
+	}
+	return nil
+}
+
+// publishTwice makes a publish, a dry run of a change throughout, and a publish of that.
+func publishTwice(r *rig.Rig, key, document string) error {
 	document = strings.Replace(document, `"title":"Things"`, `"title":"${v}"`, 1)
 	changed := strings.NewReplacer(`"maximum":100`, `"maximum":500`, "maximum: 100", "maximum: 500",
 		"Unique in", "Unique on", "1,", "2,").Replace(document)
 	request := contract.Request{Channel: r.Prod, Source: "s3://" + r.Stack.UploadBucket.Name + "/" + key}
 	request.Settings = contract.Settings{CreateChannel: new(true), Variables: contract.Variables{"v": "1"}}
-	if kind == contract.RestAPI {
+	if r.Kind == contract.RestAPI {
 		request.Settings.AllowBreaking = new(false)
 	}
 	for i, text := range []string{document, changed, changed} {
 		r.Upload(key, text)
 		request.DryRun = i == 1
 		if err := r.Try(request, new(contract.Result)); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", function.Load().Process.Pid))
-	if err != nil {
-		return 0, err
-	}
-	var kilobytes int
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(peak, &kilobytes)
-	return kilobytes >> 10, err
+	return nil
 }

@@ -84,3 +84,13 @@ func FromEnv() (Config, error) {
 	}
 	return c, nil
 }
+
+// Parallel is how many targets an invocation may work on at once. One with the
+// largest document takes most of 512 MB.
+func (c Config) Parallel() int {
+	const most = 4
+	if c.MemoryMB == 0 {
+		return most
+	}
+	return min(max(c.MemoryMB/512, 1), most)
+}

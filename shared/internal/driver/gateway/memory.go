@@ -115,7 +115,8 @@ func (r rules) reverted(m memory, now Values) Values {
 	imported, want := r.wanted(m, now), Values{}
 	maps.Copy(want, now)
 	for _, key := range r.differing(m.Plan.Before, now) {
-		if r.same(key, imported, now) {
+		// AWS never rewrites a name or a description, so there only the exact text is the import's.
+		if r.same(key, imported, now) && (!r.setting(key).OutsideWins || r.same(key, m.Plan.Declared, now)) {
 			want[key] = m.Plan.Before[key]
 		}
 	}

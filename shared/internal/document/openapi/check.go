@@ -110,23 +110,6 @@ func (c checker) inCircle(n *tree.Node) bool {
 	return true
 }
 
-// settings checks the extensions that set properties of the API itself.
-func (c checker) settings() {
-	if n := c.root.Get(extension + "minimum-compression-size"); n != nil {
-		if size, ok := n.Float(); ok && (size < 0 || size > 10<<20) {
-			c.errorIfREST(n, "must be from 0 to 10485760")
-		}
-	}
-	if n := c.root.Get(extension + "endpoint-configuration"); n != nil && !c.isSwagger() {
-		c.Warnf(n, "in OpenAPI 3.0 this belongs in an entry of servers, so API Gateway may ignore it here")
-	}
-	c.validator(c.root)
-	for _, m := range c.root.Members() {
-		c.misspeltExtension(m, "policy", "binary-media-types", "api-key-source", "minimum-compression-size", "gateway-responses",
-			"request-validators", "request-validator", "documentation", "importexport-version", "cors", "endpoint-configuration")
-	}
-}
-
 // misspeltExtension warns only of near misses, since AWS keeps adding extensions.
 func (c checker) misspeltExtension(n *tree.Node, known ...string) {
 	if !isExtension(strings.ToLower(n.Key())) || slices.Contains(known, strings.TrimPrefix(n.Key(), extension)) {

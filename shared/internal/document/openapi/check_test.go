@@ -99,6 +99,30 @@ func verdicts(t *testing.T, text string, flavour openapi.Flavour, cases [][3]str
 	}
 }
 
+func TestASettingThatAWSCannotReadIsRefused(t *testing.T) {
+	setting := func(text, want string) [3]string {
+		return [3]string{"paths:", "x-amazon-apigateway-" + text + "\npaths:", want}
+	}
+	const server = `url: "https://api.example.com/shop/v1"`
+	verdicts(t, rest, openapi.REST, [][3]string{
+		setting(`binary-media-types: "*/*"`, "must be a list"),
+		setting(`binary-media-types: '["a/b"]'`, ""),
+		setting(`minimum-compression-size: 1kb`, "must be a whole number"),
+		setting(`minimum-compression-size: "10"`, ""),
+		setting(`api-key-source: query`, "HEADER or AUTHORIZER"),
+		setting(`policy: [{Effect: Allow}]`, "must be an object"),
+		setting(`policy: ""`, ""),
+		{server, server + ", x-amazon-apigateway-endpoint-configuration: {vpcEndpointIds: vpce-1}", "must be a list"},
+		{server, server + ", x-amazon-apigateway-endpoint-configuration: {disableExecuteApiEndpoint: yes}", "true or false"},
+	})
+	verdicts(t, http, openapi.HTTP, [][3]string{
+		setting(`cors: "*"`, "must be an object"),
+		setting(`cors: {allowOrigins: "*"}`, "allowOrigins must be a list"),
+		setting(`cors: {AllowOrigins: ["*"]}`, "did you mean allowOrigins?"),
+		setting(`cors: {allowOrigins: ["*"], maxAge: 1h}`, "warn: maxAge must be a whole number"),
+	})
+}
+
 func TestRESTRules(t *testing.T) {
 	const orders, files = `httpMethod: POST, uri: "` + invoke, "https://files.example.com/{proxy}"
 	verdicts(t, rest, openapi.REST, [][3]string{

@@ -1,9 +1,9 @@
 package gateway
 
 import (
-	"encoding/json"
 	"strings"
 
+	"imprint/shared/internal/document/openapi"
 	"imprint/shared/internal/document/tree"
 )
 
@@ -37,7 +37,7 @@ func (p Info) write(root *tree.Node, _ string, value *tree.Node) {
 type Extension string
 
 func (p Extension) read(root *tree.Node, found func(string, *tree.Node)) {
-	found("", unquoted(root, root.Get(extension+string(p))))
+	found("", openapi.SettingValue(root, root.Get(extension+string(p))))
 }
 
 func (p Extension) write(root *tree.Node, _ string, value *tree.Node) {
@@ -49,9 +49,9 @@ func (p Extension) write(root *tree.Node, _ string, value *tree.Node) {
 type Endpoint string
 
 func (p Endpoint) read(root *tree.Node, found func(string, *tree.Node)) {
-	found("", unquoted(root, root.Get(endpointKey, string(p))))
+	found("", openapi.SettingValue(root, root.Get(endpointKey, string(p))))
 	for _, server := range root.Get("servers").Items() {
-		found("", unquoted(root, server.Get(endpointKey, string(p))))
+		found("", openapi.SettingValue(root, server.Get(endpointKey, string(p))))
 	}
 }
 
@@ -107,20 +107,6 @@ func (Tags) write(root *tree.Node, name string, value *tree.Node) {
 	tag.Set("name", tree.NewString(name))
 	tag.Set(tagValueKey, value)
 	tags.Append(tag)
-}
-
-// unquoted follows a reference, and reads a policy, a number or a boolean that
-// is written as a string. An empty string declares nothing.
-func unquoted(root, value *tree.Node) *tree.Node {
-	value = tree.NewIndex(root).Follow(value)
-	switch {
-	case value.Kind() != tree.String:
-	case value.Text() == "":
-		return nil
-	case json.Valid([]byte(value.Text())):
-		return node(value.Text())
-	}
-	return value
 }
 
 // node decodes the JSON of a setting.

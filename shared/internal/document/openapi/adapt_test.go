@@ -209,7 +209,7 @@ func TestNoRouteGoesLiveOpenByMistake(t *testing.T) {
 		{authorizer, "x-old:", "API Gateway does not check the security scheme guard"},
 		{authorizer, "x-amazon-apigateway-authtype: awsSigv4\n      x-old:", ""},
 		{asked, "security: [{NONE: []}]", ""},
-		{asked, "security: [gaurd]", "a security requirement is a mapping"},
+		{asked, "security: [guadr]", "a security requirement is a mapping"},
 		{asked, "security: {guard: []}", "security is a list"},
 		{asked, "securty: [{guard: []}]", "API Gateway ignores this key here"},
 		{asked, "x-amazon-apigateway-auth: {type: IAM}", "write {type: AWS_IAM}"},
@@ -226,6 +226,6 @@ func TestNoRouteGoesLiveOpenByMistake(t *testing.T) {
 	dt.Verdict(t, checked, err, "warn: has no authorizer (guard)")
 	checked, err = openapi.Parse(document.Checked{Body: []byte(byBackend)}, openapi.Options{})
 	dt.Verdict(t, checked, err, "would go live open")
-	checked, err = openapi.Check(dt.Input(dt.Edit(t, rest, "{guard: []}", "{gaurd: []}")), openapi.Options{AllowWarnings: true})
-	dt.Verdict(t, checked, err, `no security scheme is named gaurd (found "guard"`)
+	checked, err = openapi.Check(dt.Input(dt.Edit(t, rest, "{guard: []}", "{guadr: []}")), openapi.Options{AllowWarnings: true})
+	dt.Verdict(t, checked, err, `no security scheme is named guadr (found "guard"`)
 }

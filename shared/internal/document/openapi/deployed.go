@@ -183,7 +183,9 @@ func (r reducer) addModels() {
 	}
 	models := r.out.Ensure("components").Ensure("schemas")
 	for _, model := range r.models().Members() {
-		if !r.inlined[model] {
+		// Every new API has these two, which nobody wrote.
+		isStock := r.origin() != "" && (model.Key() == "Empty" || model.Key() == "Error")
+		if !r.inlined[model] && (!isStock || r.other.Child(r.other.models(), model.Key()) != nil) {
 			models.Add(model.Key(), reduceSchema(model.Clone()))
 		}
 	}

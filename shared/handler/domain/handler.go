@@ -9,7 +9,7 @@ import (
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/domain"
 	"imprint/shared/internal/stack"
-	"imprint/shared/internal/trigger"
+	"imprint/shared/internal/terraform"
 )
 
 // New returns the function's handler, configured from its environment.
@@ -22,5 +22,5 @@ func New(ctx context.Context) (lambda.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return trigger.Handler(domain.New(cfg, st, clock.Now).Handle), nil
+	return terraform.Domains(domain.New(cfg, st, clock.Now).Handle), nil
 }

@@ -24,6 +24,7 @@ import (
 	"imprint/shared/internal/objects"
 	"imprint/shared/internal/stack"
 	"imprint/shared/internal/table"
+	"imprint/shared/internal/terraform"
 	"imprint/shared/internal/trigger"
 )
 
@@ -54,7 +55,7 @@ func New(ctx context.Context, drivers func(aws.Config, stack.Config) Drivers) (l
 	for kind := range e.Drivers {
 		e.Ledger = ledger.New(table.New(cfg, st.Table), kind.Function(), clock.Now)
 	}
-	return trigger.Handler(function{e}.handle), nil
+	return terraform.Modules(function{e}.handle, table.New(cfg, st.Table)), nil
 }
 
 type function struct{ *engine.Engine }

@@ -55,11 +55,11 @@ resource "aws_appconfig_deployment" "prod" {
   deployment_strategy_id   = aws_appconfig_deployment_strategy.instant.id
 }
 
-# Acts only on destroy, and empties the profile so that AWS will delete it.
+# Acts only on destroy, and empties the profile so that AWS will delete it. It
+# has no triggers: an id that is merely unknown would replace it, and so run it.
 resource "aws_lambda_invocation" "retire" {
   function_name   = "${var.prefix}-appconfig"
   lifecycle_scope = "CRUD"
-  triggers        = { profile = aws_appconfig_configuration_profile.limits.id }
   input = jsonencode({
     action = "retire"
     target = "appconfig/${aws_appconfig_application.shop.id}/${aws_appconfig_configuration_profile.limits.configuration_profile_id}"

@@ -1,7 +1,6 @@
-# Terraform owns the stage, with its logs and its firewall, and creates it from a
-# first deployment. From then on a pipeline moves it, and the plan stays empty:
-#
-#   aws s3 cp orders.yaml s3://<upload bucket>/rest-api/orders/prod.yaml
+# Start here. Terraform owns the stage, with its variables, logs, tracing and
+# firewall, and Imprint moves it. Edit the document and apply: the new version
+# goes out as a canary, and `imprint rollback rest-api/orders prod` takes it back.
 #
 # Access logs need the account's CloudWatch role (aws_api_gateway_account).
 
@@ -21,23 +20,22 @@ resource "aws_api_gateway_rest_api" "orders" {
   name = "orders"
 }
 
-module "first" {
+# Makes a version of the document, and moves nothing.
+module "orders" {
   source = "../../infra/terraform/rest-api"
   prefix = var.prefix
 
   api_id   = aws_api_gateway_rest_api.orders.id
   document = file("${path.module}/../documents/orders.yaml")
-}
-
-resource "aws_cloudwatch_log_group" "access" {
-  name_prefix       = "orders-access-"
-  retention_in_days = 30
+  validate = true
 }
 
 resource "aws_api_gateway_stage" "prod" {
-  rest_api_id   = aws_api_gateway_rest_api.orders.id
-  stage_name    = "prod"
-  deployment_id = module.first.deployment_id
+  rest_api_id          = aws_api_gateway_rest_api.orders.id
+  stage_name           = "prod"
+  deployment_id        = module.orders.deployment_id
+  variables            = { backend = "orders.internal.example.com" }
+  xray_tracing_enabled = true
 
   access_log_settings {
     destination_arn = aws_cloudwatch_log_group.access.arn
@@ -45,8 +43,28 @@ resource "aws_api_gateway_stage" "prod" {
   }
 
   lifecycle {
-    ignore_changes = [deployment_id]
+    # Once the stage exists, these are Imprint's.
+    ignore_changes = [deployment_id, canary_settings]
   }
+}
+
+# Moves the stage to that version.
+module "prod" {
+  source = "../../infra/terraform/release"
+  prefix = var.prefix
+
+  target         = module.orders.target
+  channel        = aws_api_gateway_stage.prod.stage_name
+  version_number = module.orders.version
+  settings       = { canary = [{ percent = 10, minutes = 5 }] }
+  check          = true
+  # The apply ends once the canary has begun, and Imprint finishes the release.
+  wait = false
+}
+
+resource "aws_cloudwatch_log_group" "access" {
+  name_prefix       = "orders-access-"
+  retention_in_days = 30
 }
 
 resource "aws_wafv2_web_acl" "orders" {

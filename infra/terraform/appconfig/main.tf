@@ -3,17 +3,21 @@
 module "imprint" {
   source = "../internal/publish"
 
-  function      = "appconfig"
-  target        = "appconfig/${var.application_id}/${var.profile_id}"
-  setting_names = ["strategy"]
+  kind         = "appconfig"
+  target       = "appconfig/${var.application_id}/${var.profile_id}"
+  channel      = var.channel
+  document     = var.document
+  content_type = var.content_type
 
-  channel       = var.channel
-  document      = var.document
-  content_type  = var.content_type
-  description   = var.description
-  settings      = var.settings
-  wait          = var.wait
-  check         = var.check
-  force_destroy = var.force_destroy
-  prefix        = var.prefix
+  description      = var.description
+  labels           = var.labels
+  actor            = var.actor
+  settings         = var.settings
+  wait             = var.wait
+  check            = var.check
+  validate         = var.validate
+  fail_on_warnings = var.fail_on_warnings
+  force            = var.force
+  force_destroy    = var.force_destroy
+  prefix           = var.prefix
 }

@@ -23,24 +23,35 @@ locals {
 # under a new name, whose attach may come before this one's detach.
 resource "terraform_data" "owner" {}
 
-# Acts only when it is deleted or replaced. A new certificate or stage leaves
-# it alone, so that the domain keeps answering.
+# Acts when it is deleted, and when an update shows that the place or the
+# endpoint type has become another. Terraform must never replace it by itself,
+# as it would for a value that is merely unknown, since that deletes it. Earlier
+# releases gave it triggers.
 resource "aws_lambda_invocation" "detach" {
   function_name   = local.function_name
   lifecycle_scope = "CRUD"
-  input           = jsonencode(merge(local.place, { action = "detach", owner = terraform_data.owner.id, wait = true }))
-
-  triggers = merge(local.place, {
+  input = jsonencode(merge(local.place, {
+    action        = "detach"
+    owner         = terraform_data.owner.id
     endpoint_type = var.endpoint_type
-    # AWS deletes no API that is mapped. This is the same for every target, but
-    # unknown while the API is being replaced, which detaches the old one first.
-    api_is_known = length(sha1(var.target)) > 0
-    # Nor does it delete a zone that holds a record.
-    zone_is_known = length(sha1(jsonencode(var.hosted_zone_id))) > 0
-  })
+    wait          = true
+    tf_module     = { step = "leave" }
+  }))
 
-  # A destroy detaches before it deletes the stage or the certificate.
-  depends_on = [var.channel, var.certificate_arn]
+  # A destroy detaches before it deletes any of these.
+  depends_on = [var.target, var.channel, var.certificate_arn, var.hosted_zone_id]
+
+  lifecycle {
+    ignore_changes = [triggers, function_name]
+
+    postcondition {
+      condition     = self.function_name == local.function_name
+      error_message = <<-END
+        This module used ${self.function_name} and would now use ${local.function_name}.
+        To detach with the one and attach with the other, apply with -replace=<this module>.aws_lambda_invocation.detach.
+      END
+    }
+  }
 }
 
 # CREATE_ONLY, because the provider records a failed CRUD update as done.

@@ -3,17 +3,21 @@
 module "imprint" {
   source = "../internal/publish"
 
-  function      = "apigateway"
-  target        = "http-api/${var.api_id}"
-  setting_names = ["create_channel", "allow_warnings", "allow_breaking", "import_base_path", "default_integration"]
+  kind       = "http-api"
+  target     = "http-api/${var.api_id}"
+  channel    = var.channel
+  document   = var.document
+  definition = var.definition
 
-  channel       = var.channel
-  document      = var.document
-  definition    = var.definition
-  description   = var.description
-  settings      = var.settings
-  wait          = var.wait
-  check         = var.check
-  force_destroy = var.force_destroy
-  prefix        = var.prefix
+  description      = var.description
+  labels           = var.labels
+  actor            = var.actor
+  settings         = var.settings
+  wait             = var.wait
+  check            = var.check
+  validate         = var.validate
+  fail_on_warnings = var.fail_on_warnings
+  force            = var.force
+  force_destroy    = var.force_destroy
+  prefix           = var.prefix
 }

@@ -28,7 +28,7 @@ variable "definition" {
 }
 
 variable "channel" {
-  description = "The stage that Imprint moves. Leave it out to give deployment_id to a stage of your own."
+  description = "The stage that Imprint moves. Leave it out for a stage of your own, which the release module moves."
   type        = string
   default     = null
 
@@ -39,14 +39,14 @@ variable "channel" {
 }
 
 variable "description" {
-  description = "Kept with the version and the release."
+  description = "Kept with the next version and release. Changing it makes neither."
   type        = string
   default     = null
 }
 
 # Not an object type, which would drop a misspelt key without a word.
 variable "settings" {
-  description = "Settings for this module's publishes, over the stored ones: create_channel, canary, allow_warnings, allow_breaking, import_base_path, default_integration, variables, alarms, bake_minutes."
+  description = "Settings for this module's publishes, over the stored ones: create_channel, canary, allow_warnings, allow_breaking, import_base_path, default_integration, variables, alarms, bake_minutes, confirm_minutes."
   type        = any
   default     = {}
   nullable    = false
@@ -66,6 +66,41 @@ variable "wait" {
 
 variable "check" {
   description = "Warn at plan time when the stage serves another version than this module's."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "labels" {
+  description = "Up to 20 strings kept with the next release, such as the commit."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+}
+
+variable "actor" {
+  description = "Who the history says made the next release."
+  type        = string
+  default     = "terraform"
+  nullable    = false
+}
+
+variable "validate" {
+  description = "Make a dry run at plan time, which fails on a bad document or setting and lists what would change."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "fail_on_warnings" {
+  description = "Fail the apply, before anything moves, if Imprint has a warning."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "force" {
+  description = "Release even while an alarm fires, or a version that an alarm took off."
   type        = bool
   default     = false
   nullable    = false

@@ -8,17 +8,21 @@ locals {
 module "imprint" {
   source = "../internal/publish"
 
-  function      = "trafficpolicy"
-  target        = "traffic-policy/${var.name}"
-  setting_names = ["create_channel", "hosted_zone_id", "ttl"]
+  kind     = "traffic-policy"
+  target   = "traffic-policy/${var.name}"
+  channel  = local.channel
+  zone_id  = lookup(var.settings, "hosted_zone_id", null)
+  document = var.document
 
-  channel       = local.channel
-  zone_id       = lookup(var.settings, "hosted_zone_id", null)
-  document      = var.document
-  description   = var.description
-  settings      = var.settings
-  wait          = var.wait
-  check         = var.check
-  force_destroy = var.force_destroy
-  prefix        = var.prefix
+  description      = var.description
+  labels           = var.labels
+  actor            = var.actor
+  settings         = var.settings
+  wait             = var.wait
+  check            = var.check
+  validate         = var.validate
+  fail_on_warnings = var.fail_on_warnings
+  force            = var.force
+  force_destroy    = var.force_destroy
+  prefix           = var.prefix
 }

@@ -27,14 +27,14 @@ variable "channel" {
 }
 
 variable "description" {
-  description = "Kept with the version and the release."
+  description = "Kept with the next version and release. Changing it makes neither."
   type        = string
   default     = null
 }
 
 # Not an object type, which would drop a misspelt key without a word.
 variable "settings" {
-  description = "Settings for this module's publishes, over the stored ones: create_channel, hosted_zone_id, ttl, variables, alarms, bake_minutes."
+  description = "Settings for this module's publishes, over the stored ones: create_channel, hosted_zone_id, ttl, variables, alarms, bake_minutes, confirm_minutes."
   type        = any
   default     = {}
   nullable    = false
@@ -54,6 +54,41 @@ variable "wait" {
 
 variable "check" {
   description = "Warn at plan time when the record serves another version than this module's."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "labels" {
+  description = "Up to 20 strings kept with the next release, such as the commit."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+}
+
+variable "actor" {
+  description = "Who the history says made the next release."
+  type        = string
+  default     = "terraform"
+  nullable    = false
+}
+
+variable "validate" {
+  description = "Make a dry run at plan time, which fails on a bad document or setting and lists what would change."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "fail_on_warnings" {
+  description = "Fail the apply, before anything moves, if Imprint has a warning."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "force" {
+  description = "Release even while an alarm fires, or a version that an alarm took off."
   type        = bool
   default     = false
   nullable    = false

@@ -36,8 +36,8 @@ func TestFlagChangesKeepEveryVersion(t *testing.T) {
 	w.equal("the deployments", w.deployed(), []string{"4 COMPLETE", "3 COMPLETE", "2 COMPLETE", "1 COMPLETE"})
 	w.emptyPlan()
 
-	// The old profile must be emptied before it goes, and the new one left alone.
-	w.apply("-replace=aws_appconfig_configuration_profile.flags")
+	// The old profile must be emptied before it goes, which takes a step of its own.
+	w.apply("-replace=aws_appconfig_configuration_profile.flags", "-replace=module.flags."+retire)
 	w.says(w.hostedVersions()[1], `"limit":8`)
 	w.equal("the newest deployment", w.deployed()[0], "1 COMPLETE")
 

@@ -63,14 +63,11 @@ func TestDomainIsCreatedWhileItsCertificateIsPending(t *testing.T) {
 	w.equal("the domain", w.attached("live"), first)
 	w.equal("the output", w.output("target_domain_name"), first)
 
-	// AWS deletes no API that is still mapped.
-	w.apply("-replace=aws_api_gateway_rest_api.orders")
+	// AWS deletes no API that is still mapped, nor a zone that holds the alias record.
+	w.apply("-replace=aws_api_gateway_rest_api.orders", "-replace=aws_route53_zone.main",
+		"-replace=module.domain.aws_lambda_invocation.detach")
 	w.equal("the output", w.output("target_domain_name"), w.attached("live"))
 	w.equal("what Imprint manages", w.managed("apigateway"), []string{"rest-api/" + w.output("api_id"), "live"})
-
-	// Nor a zone that holds the alias record.
-	w.apply("-replace=aws_route53_zone.main")
-	w.attached("live")
 
 	w.destroy()
 	w.equal("the domains", w.domains(), []string(nil))

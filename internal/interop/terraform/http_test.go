@@ -9,30 +9,37 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/apigatewayv2"
+
 	"imprint/shared/contract"
 )
 
-// httpStory changes the HTTP API, and then rolls it back behind Terraform's back.
+// httpStory changes the HTTP API, and then changes its stage behind Terraform's back.
 func httpStory(w *workspace) {
-	const warning = "Check block assertion failed"
-	quiet := func(out string) {
-		w.Helper()
-		if strings.Contains(out, "Warning: ") {
-			w.Fatalf("a warning without drift:\n%s", out)
-		}
-	}
 	w.apply()
 	live := stage{w, w.output("api_id"), "$default"}
 	w.edit("openapi.yaml", "/orders:", "/baskets:")
 	w.apply()
 	live.serves("GET /baskets", "backend.example.com")
 	live.lacks("GET /orders")
-	quiet(w.emptyPlan())
+	w.omits(w.emptyPlan(), "Warning: ")
 
 	target := "http-api/" + live.api
-	w.check(w.sb.Invoke("apigateway", contract.Request{Action: contract.Rollback, Target: target, Channel: live.name}, nil))
-	w.says(w.emptyPlan(), warning, "serves version 1, not 2", "imprint release "+target+" '$default' --version 2")
+	w.rollBack(target, live.name)
+	out := w.emptyPlan()
+	w.says(out, "serves version 1, not 2: it was rolled back by on-call (errors)")
+	w.omits(out, "--version 2", "This apply undoes")
 	live.serves("GET /orders", "backend.example.com")
+
+	_, err := apigatewayv2.NewFromConfig(w.sb.Config).DeleteStage(w.Context(),
+		&apigatewayv2.DeleteStageInput{ApiId: &live.api, StageName: &live.name})
+	w.check(err)
+	w.says(w.emptyPlan(), "imprint release "+target+" '$default' --version 2 --create-channel")
+	do[contract.Result](w, contract.Request{
+		Action: contract.Release, Target: target, Channel: live.name, Version: new(int64(2)),
+		Settings: contract.Settings{CreateChannel: new(true)},
+	})
+	live.serves("GET /baskets", "backend.example.com")
 
 	w.destroy()
 	w.managesNothing("apigateway")
@@ -64,7 +71,8 @@ func TestModuleFromGit(t *testing.T) {
 		}
 	}
 	w.edit("main.tf", "../../infra", "git::file://"+filepath.ToSlash(w.root)+"//infra")
-	httpStory(w)
+	w.apply()
+	stage{w, w.output("api_id"), "$default"}.serves("GET /orders", "backend.example.com")
 }
 
 func TestHTTPSnapshotMovesTerraformsOwnStage(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"imprint/internal/sandbox/gateway"
 )
 
+const retire = "module.imprint.aws_lambda_invocation.retire_target"
+
 func TestLastModuleOutRetiresTheTarget(t *testing.T) {
 	w := example(t, "rest-api-openapi", "apigateway")
 	w.swap("main.tf", "two-modules.tf")
@@ -66,7 +68,7 @@ func TestDestroyDeletesNothingWithoutForce(t *testing.T) {
 	w.apply()
 
 	// A replaced retire looks like a destroy, so the publish has to follow it.
-	w.apply(`-replace=module.orders["a"].module.imprint.aws_lambda_invocation.retire_target`)
+	w.apply(`-replace=module.orders["a"].` + retire)
 	prod.serves("GET /health", "up")
 	noGap := prod.poll("GET /health")
 
@@ -102,5 +104,6 @@ func TestBadInputFailsThePlan(t *testing.T) {
 	w := example(t, "rest-api-openapi")
 	w.swap("main.tf", "bad-input.tf")
 	w.applyFails("settings has alarm, but this module takes only", "Set document, or list the resources", "check needs a channel",
+		"settings.bake_minutes must be a number", "exactly one of version_number and from_channel",
 		"take configuration_profile_id from", "take environment_id from")
 }

@@ -19,13 +19,29 @@ import (
 	"imprint/shared/contract"
 )
 
-// Apart from managed, everything here is read from the simulated AWS services.
+// Apart from do and managed, everything here is read from the simulated AWS services.
 
 func (w *workspace) equal(what string, got, want any) {
 	w.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		w.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
+}
+
+// do sends a request behind Terraform's back, and returns its result.
+func do[T any](w *workspace, r contract.Request) (result T) {
+	w.Helper()
+	target, err := contract.ParseTarget(r.Target)
+	w.check(err)
+	w.check(w.sb.Invoke(target.Kind.Function(), r, &result))
+	return result
+}
+
+func (w *workspace) rollBack(target, channel string) {
+	w.Helper()
+	do[contract.Result](w, contract.Request{
+		Action: contract.Rollback, Target: target, Channel: channel, Actor: "on-call", Description: "errors", Wait: true,
+	})
 }
 
 // managed lists the targets that Imprint manages, and then their channels.
@@ -132,6 +148,17 @@ func (s stage) settings() *apigateway.GetStageOutput {
 	return out
 }
 
+// export returns the definition that the stage serves.
+func (s stage) export() string {
+	s.w.Helper()
+	out, err := s.w.gateway().GetExport(s.w.Context(), &apigateway.GetExportInput{
+		RestApiId: &s.api, StageName: &s.name, ExportType: new("oas30"),
+		Parameters: map[string]string{"extensions": "apigateway"},
+	})
+	s.w.check(err)
+	return string(out.Body)
+}
+
 // deployments returns the sorted ids of all deployments of the stage's API.
 func (s stage) deployments() (ids []string) {
 	s.w.Helper()
@@ -176,6 +203,16 @@ func (w *workspace) deployed() (all []string) {
 		}
 	}
 	return all
+}
+
+// serving checks the version of the environment's newest complete deployment. A revert leaves an older one in force.
+func (w *workspace) serving(version string) {
+	w.Helper()
+	deployed := w.deployed()
+	i := slices.IndexFunc(deployed, func(d string) bool { return strings.HasSuffix(d, " COMPLETE") })
+	if i < 0 || deployed[i] != version+" COMPLETE" {
+		w.Fatalf("the deployments are %q, want version %s in force", deployed, version)
+	}
 }
 
 // policies returns how many versions each traffic policy has, by its id.

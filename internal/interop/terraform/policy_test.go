@@ -23,7 +23,7 @@ func TestPolicyInUseGainsAVersion(t *testing.T) {
 	w.emptyPlan()
 
 	// The record has to leave the old zone first, and the history stays.
-	w.apply("-replace=aws_route53_zone.main")
+	w.apply("-replace=aws_route53_zone.main", "-replace=module.edge.module.imprint.aws_lambda_invocation.retire_channel")
 	w.equal("the versions", w.policies(), map[string]int32{id: 2})
 	w.equal("the record", w.policyRecords()["www.example.com."], id+" 2 Applied")
 	w.destroy()

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-
-	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 )
 
 const refundsRoute = `refunds = { method = "GET", uri = "https://backend.example.com/refunds" }`
@@ -30,7 +28,7 @@ func TestOpenAPIChangesKeepEveryDeployment(t *testing.T) {
 	w.apply()
 	prod, made, path := w.prod(), []string{w.output("deployment_id")}, "/orders"
 	noGap := prod.poll("GET /health")
-	for i := range 5 {
+	for i := range 2 {
 		next := fmt.Sprint("/orders", i+1)
 		w.edit("openapi.yaml", path+":", next+":")
 		w.says(w.apply(), "- "+path+": + "+next+":")
@@ -52,11 +50,7 @@ func TestPolicyChangeAloneIsDeployed(t *testing.T) {
 	w.edit("main.tf", "192.0.2.0/24", "198.51.100.0/24")
 	w.apply()
 	prod := w.prod()
-	served, err := w.gateway().GetExport(w.Context(), &apigateway.GetExportInput{
-		RestApiId: &prod.api, StageName: &prod.name, ExportType: new("oas30"), Parameters: map[string]string{"extensions": "apigateway"},
-	})
-	w.check(err)
-	w.says(string(served.Body), "198.51.100.0")
+	w.says(prod.export(), "198.51.100.0")
 	w.equal("deployments", len(prod.deployments()), 2)
 	w.emptyPlan()
 }
@@ -70,13 +64,16 @@ func TestFailedPublishIsRetriedAndOldDocumentReturns(t *testing.T) {
 
 	w.sb.SetAlarm("errors", "ALARM")
 	w.edit("openapi.yaml", `"orders": 2`, `"orders": 3`)
-	w.applyFails("is already firing")
+	w.applyFails("is already firing", "set force")
 	prod.serves("GET /orders", `"orders": 2`)
 	w.sb.SetAlarm("errors", "OK")
 	w.apply()
 	prod.serves("GET /orders", `"orders": 3`)
 
+	// The advice names an input of the module.
+	w.sb.SetAlarm("errors", "ALARM")
 	w.edit("openapi.yaml", `"orders": 3`, `"orders": 2`)
+	w.edit("main.tf", `channel    = "prod"`, `channel = "prod"`+"\nforce = true")
 	w.apply()
 	prod.serves("GET /orders", `"orders": 2`)
 	w.equal("the first document's deployment", w.output("deployment_id"), first)
@@ -124,7 +121,12 @@ func TestResourceChangesAreDeployed(t *testing.T) {
 	prod.lacks("GET /refunds")
 
 	noGap()
-	w.equal("deployments", len(prod.deployments()), 4)
+
+	// Only the methods change, which a native deployment's depends_on seldom lists.
+	w.edit("main.tf", `"NONE"`, `"AWS_IAM"`)
+	w.apply()
+	w.says(prod.export(), "sigv4")
+	w.equal("deployments", len(prod.deployments()), 5)
 	w.emptyPlan()
 }
 

@@ -33,8 +33,13 @@ type workspace struct {
 // example prepares an example, in a sandbox that has the functions named.
 func example(t *testing.T, name string, functions ...string) *workspace {
 	t.Helper()
+	return exampleWith(t, name, sandboxtest.Functions(functions...))
+}
+
+func exampleWith(t *testing.T, name string, options ...sandboxtest.Option) *workspace {
+	t.Helper()
 	t.Parallel()
-	w := &workspace{T: t, sb: sandboxtest.Start(t, sandboxtest.Functions(functions...)), program: "terraform", root: t.TempDir()}
+	w := &workspace{T: t, sb: sandboxtest.Start(t, options...), program: "terraform", root: t.TempDir()}
 	w.dir, w.env, w.plugins = filepath.Join(w.root, "examples", name), tooltest.Env(t, w.sb.URL), tooltest.PluginDir(t)
 	for _, folder := range []string{"infra/terraform", "examples/documents", "examples/" + name} {
 		w.check(copySources(filepath.Join(w.root, folder), filepath.Join(tooltest.Root(t), folder)))
@@ -117,6 +122,9 @@ func (w *workspace) run(command string, arguments ...string) (string, int) {
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		w.check(err)
 	}
+	if testing.Verbose() {
+		w.Logf("%s %s\n%s", w.program, command, out)
+	}
 	return string(out), cmd.ProcessState.ExitCode()
 }
 
@@ -149,6 +157,16 @@ func (w *workspace) applyFails(phrases ...string) {
 	w.says(out, phrases...)
 }
 
+// planFails checks that a plan fails with every one of the phrases.
+func (w *workspace) planFails(phrases ...string) {
+	w.Helper()
+	out, status := w.run("plan")
+	if status == 0 {
+		w.Fatalf("the plan succeeded:\n%s", out)
+	}
+	w.says(out, phrases...)
+}
+
 // emptyPlan checks that a plan has no changes, and returns its output.
 func (w *workspace) emptyPlan() string {
 	w.Helper()
@@ -161,6 +179,16 @@ func (w *workspace) says(out string, phrases ...string) {
 	for _, phrase := range phrases {
 		if !strings.Contains(strings.Join(strings.Fields(out), " "), phrase) {
 			w.Fatalf("no %q in:\n%s", phrase, out)
+		}
+	}
+}
+
+// omits is the opposite of says.
+func (w *workspace) omits(out string, phrases ...string) {
+	w.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(strings.Join(strings.Fields(out), " "), phrase) {
+			w.Fatalf("%q in:\n%s", phrase, out)
 		}
 	}
 }

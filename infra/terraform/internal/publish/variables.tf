@@ -1,13 +1,14 @@
 # The calling modules describe and validate what they pass through.
 
-variable "function" {
-  description = "The kind's function, without the prefix."
+variable "action" {
+  description = "Either publish or release."
   type        = string
+  default     = "publish"
 }
 
-variable "setting_names" {
-  description = "The settings that the kind takes, besides those that every kind does."
-  type        = list(string)
+variable "kind" {
+  description = "The first part of the target. A plan can know it when it does not know the ids."
+  type        = string
 }
 
 variable "prefix" {
@@ -29,7 +30,18 @@ variable "zone_id" {
 }
 
 variable "document" {
-  type = string
+  type    = string
+  default = null
+}
+
+variable "version_number" {
+  type    = number
+  default = null
+}
+
+variable "from_channel" {
+  type    = string
+  default = null
 }
 
 variable "definition" {
@@ -59,5 +71,25 @@ variable "check" {
 }
 
 variable "force_destroy" {
+  type = bool
+}
+
+variable "labels" {
+  type = map(string)
+}
+
+variable "actor" {
+  type = string
+}
+
+variable "force" {
+  type = bool
+}
+
+variable "validate" {
+  type = bool
+}
+
+variable "fail_on_warnings" {
   type = bool
 }

@@ -5,6 +5,19 @@ module "misspelt" {
   settings = { alarm = ["errors"] }
 }
 
+module "mistyped" {
+  source   = "../../infra/terraform/rest-api"
+  api_id   = "abcde12345"
+  document = "{}"
+  settings = { bake_minutes = "ten" }
+}
+
+module "no_version" {
+  source  = "../../infra/terraform/release"
+  target  = "rest-api/orders"
+  channel = "prod"
+}
+
 module "empty" {
   source = "../../infra/terraform/http-api"
   api_id = "abcde12345"

@@ -8,12 +8,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"imprint/internal/rig"
-	"imprint/internal/sandbox/gateway"
 	"imprint/internal/sandbox/sandboxtest"
 	"imprint/shared/contract"
 )
@@ -150,84 +148,4 @@ func TestEveryKeyOfFormat1IsStillRead(t *testing.T) {
 		equal(t, "close", r.Close(), nil)
 	}
 	t.Logf("%d keys", len(tried))
-}
-
-// puts returns the rows that a call writes to the ledger.
-func puts(call gateway.Request) (items []rig.Item) {
-	type put struct {
-		Item map[string]struct{ S, N string }
-	}
-	var in struct {
-		put
-		TransactItems []struct{ Put put }
-	}
-	if call.Service != "dynamodb" || json.Unmarshal(call.Body, &in) != nil {
-		return nil
-	}
-	for _, member := range append(in.TransactItems, struct{ Put put }{in.put}) {
-		if row := member.Put.Item; row != nil {
-			items = append(items, rig.Item{PK: row["pk"].S, SK: row["sk"].S, Format: row["format"].N, Data: json.RawMessage(row["data"].S)})
-		}
-	}
-	return items
-}
-
-func holdsObject(value any) bool {
-	list, _ := value.([]any)
-	_, isObject := value.(map[string]any)
-	return isObject || slices.ContainsFunc(list, holdsObject)
-}
-
-// Whoever takes a lease over saves the target's state, and then its oldest job,
-// before doing anything with them.
-func TestWorkOfFormat1IsSavedAgainWhole(t *testing.T) {
-	t.Parallel()
-	changing := []string{"state.lease_until", "state.parameters", "job.tries", "job.since", "job.trouble"}
-	values := func(item rig.Item) map[string][]any {
-		all := map[string][]any{}
-		walk(recordType(item), decoded(item.Data), func(path string, object map[string]any, key string) {
-			// An object may gain keys, so it is compared key by key.
-			if slices.Contains(opaque, key) || !holdsObject(object[key]) {
-				all[path] = append(all[path], object[key])
-			}
-		})
-		return all
-	}
-	compared := map[string]int{}
-	for _, m := range rig.ReadFixture[[]moment](t, everyKey) {
-		r, items := m.open(t)
-		var first sync.Map
-		r.Intercept(func(call gateway.Request) gateway.Verdict {
-			for _, item := range puts(call) {
-				first.LoadOrStore(item.PK+" "+item.SK, item)
-			}
-			return gateway.Verdict{}
-		})
-		r.Advance(time.Second)
-		jobs, leased := 0, false
-		for _, item := range items {
-			leased = leased || values(item)["state.lease_until"] != nil
-			if strings.HasPrefix(item.PK, "work#") {
-				jobs++
-			}
-		}
-		for _, item := range items {
-			saved, ok := first.Load(item.PK + " " + item.SK)
-			untouched := recordType(item) == "state" || strings.HasPrefix(item.PK, "work#") && jobs == 1 && leased
-			if !ok || !untouched || saved.(rig.Item).Format != item.Format {
-				continue
-			}
-			got := values(saved.(rig.Item))
-			for path, want := range values(item) {
-				if !slices.Contains(changing, path) {
-					equal(t, path, got[path], want)
-				}
-			}
-			compared[recordType(item)]++
-		}
-		equal(t, "close", r.Close(), nil)
-	}
-	if t.Log(compared); compared["state"] == 0 || compared["job"] == 0 {
-		t.Errorf("only %v were saved again in format 1", compared)
-	}
 }

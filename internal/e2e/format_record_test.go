@@ -301,3 +301,23 @@ func TestRecordAFullTarget(t *testing.T) {
 	p.Refuses(p.Publishing(3, p.Prod), contract.Internal)
 	p.write(t, "format-1-full.json.gz")
 }
+
+// puts returns the rows that a call writes to the ledger.
+func puts(call gateway.Request) (items []rig.Item) {
+	type put struct {
+		Item map[string]struct{ S, N string }
+	}
+	var in struct {
+		put
+		TransactItems []struct{ Put put }
+	}
+	if call.Service != "dynamodb" || json.Unmarshal(call.Body, &in) != nil {
+		return nil
+	}
+	for _, member := range append(in.TransactItems, struct{ Put put }{in.put}) {
+		if row := member.Put.Item; row != nil {
+			items = append(items, rig.Item{PK: row["pk"].S, SK: row["sk"].S, Format: row["format"].N, Data: json.RawMessage(row["data"].S)})
+		}
+	}
+	return items
+}

@@ -48,7 +48,7 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 			r := &rig.Rig{Sandbox: sb, T: t, Kind: kind, Target: want.Target}
 			got := r.History()
 			releases := answered.Histories[kind].Releases
-			equal(t, "releases", keysOf(releases, decoded(must(json.Marshal(got.Releases)))), releases)
+			equal(t, "releases", onlyKeysOf(releases, decoded(must(json.Marshal(got.Releases)))), releases)
 			for i := range want.Versions {
 				want.Versions[i].Pruned = true
 			}
@@ -92,13 +92,13 @@ func store(t *testing.T) stored {
 	return now
 }
 
-// keysOf returns a decoded answer without the keys that an older one lacks.
-func keysOf(older, answer any) any {
+// onlyKeysOf returns a decoded answer without the keys that an older one lacks.
+func onlyKeysOf(older, answer any) any {
 	switch older := older.(type) {
 	case []any:
 		list, _ := answer.([]any)
 		for i := range min(len(older), len(list)) {
-			list[i] = keysOf(older[i], list[i])
+			list[i] = onlyKeysOf(older[i], list[i])
 		}
 	case map[string]any:
 		object, _ := answer.(map[string]any)

@@ -3,6 +3,7 @@ package alarms
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
@@ -21,17 +22,26 @@ func New(cfg aws.Config) *Reader { return &Reader{client: cloudwatch.NewFromConf
 // ALARM. An alarm that does not exist has no entry.
 func (r *Reader) Firing(ctx context.Context, names []string) (map[string]bool, error) {
 	firing := map[string]bool{}
-	if len(names) == 0 {
-		return firing, nil
+	for chunk := range slices.Chunk(names, maxNames) {
+		if err := r.read(ctx, chunk, firing); err != nil {
+			return nil, err
+		}
 	}
+	return firing, nil
+}
+
+// maxNames is the most alarms that one call takes, and returns.
+const maxNames = 100
+
+func (r *Reader) read(ctx context.Context, names []string, firing map[string]bool) error {
 	pages := cloudwatch.NewDescribeAlarmsPaginator(r.client, &cloudwatch.DescribeAlarmsInput{
-		AlarmNames: names,
+		AlarmNames: names, MaxRecords: new(int32(maxNames)),
 		AlarmTypes: []types.AlarmType{types.AlarmTypeMetricAlarm, types.AlarmTypeCompositeAlarm, types.AlarmTypeLogAlarm},
 	})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return nil, awsx.Fail(err, "read the alarms")
+			return awsx.Fail(err, "read the alarms")
 		}
 		for _, a := range page.MetricAlarms {
 			firing[aws.ToString(a.AlarmName)] = a.StateValue == types.StateValueAlarm
@@ -43,5 +53,5 @@ func (r *Reader) Firing(ctx context.Context, names []string) (map[string]bool, e
 			firing[aws.ToString(a.AlarmName)] = a.StateValue == types.StateValueAlarm
 		}
 	}
-	return firing, nil
+	return nil
 }

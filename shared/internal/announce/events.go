@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
@@ -15,7 +14,7 @@ import (
 	"imprint/shared/internal/event"
 )
 
-// metricOf names the metric that counts each type of event.
+// metricOf names the metric that counts a type of event. Each is billed, so not all have one.
 var metricOf = map[string]string{
 	contract.EventVersionCreated:    "VersionsCreated",
 	contract.EventReleaseLive:       "ReleasesLive",
@@ -41,7 +40,9 @@ func NewBus(cfg aws.Config, name string, metrics *Metrics) *Bus {
 
 // Send delivers events. After an error some may have gone out; send all again.
 func (b *Bus) Send(ctx context.Context, events ...event.Event) error {
-	for chunk := range slices.Chunk(events, batch) {
+	for len(events) > 0 {
+		chunk := fitting(events)
+		events = events[len(chunk):]
 		in := &eventbridge.PutEventsInput{}
 		for _, e := range chunk {
 			in.Entries = append(in.Entries, types.PutEventsRequestEntry{
@@ -64,6 +65,20 @@ func (b *Bus) Send(ctx context.Context, events ...event.Event) error {
 	return nil
 }
 
+// maxBatchBytes leaves room for the entries' other fields in the 256 KB of a call.
+const maxBatchBytes = 240_000
+
+// fitting returns as many of the first events as one call takes, and at least one.
+func fitting(events []event.Event) []event.Event {
+	size := 0
+	for i, e := range events {
+		if size += len(e.Detail); i == batch || i > 0 && size > maxBatchBytes {
+			return events[:i]
+		}
+	}
+	return events
+}
+
 func (b *Bus) count(ctx context.Context, e event.Event) {
 	var detail struct {
 		Target  string            `json:"target"`
@@ -74,5 +89,7 @@ func (b *Bus) count(ctx context.Context, e event.Event) {
 	}
 	_ = json.Unmarshal(e.Detail, &detail) // What is missing is only not logged.
 	slog.InfoContext(ctx, e.Type, "target", detail.Target, "channel", detail.Channel, "version", detail.Version, "reason", detail.Reason)
-	b.metrics.Put(metricOf[e.Type], "Count", float64(max(1, len(detail.Deleted))))
+	if name, counted := metricOf[e.Type]; counted {
+		b.metrics.Put(name, "Count", float64(max(1, len(detail.Deleted))))
+	}
 }

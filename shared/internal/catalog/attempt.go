@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
@@ -29,18 +32,80 @@ type Order struct {
 // attempt may still be open, since even a throttle may have struck a read that
 // followed the create.
 func (c *Catalog) Create(ctx context.Context, write Writer, o Order) (*model.Version, error) {
-	c.tx.Attempt = &model.Attempt{Version: model.Version{
+	_, edits := c.drv.(driver.Editor)
+	attempt := &model.Attempt{Job: o.Job.ID, Importing: edits && !o.Draft.Snapshot, Version: model.Version{
 		Ref: model.Ref{Mark: o.Draft.Mark}, Document: o.Job.Document, Outside: o.Outside, Description: o.Draft.Description,
 	}}
-	if editor, ok := c.drv.(driver.Editor); ok && !o.Draft.Snapshot {
-		if err := c.importDraft(ctx, write, editor, o); err != nil {
-			// A failed repair leaves the attempt for the next holder.
-			_ = c.Settle(ctx, write)
-			return nil, err
-		}
+	if c.tx.Attempt = attempt; attempt.Importing {
+		attempt.Version.BasePath, c.tx.Memory = o.Draft.Settings.ImportBasePath, o.Memory
 	}
+	return c.carryOut(ctx, write, o)
+}
+
+// Resume goes on with a paused attempt. The order needs only its job and its draft.
+func (c *Catalog) Resume(ctx context.Context, write Writer, o Order) error {
+	attempt := c.tx.Attempt
+	o.Draft.Mark, o.Memory = attempt.Version.Mark, attempt.Before
+	attempt.Paused, attempt.Before = false, nil
+	_, err := c.carryOut(ctx, write, o)
+	return err
+}
+
+func (c *Catalog) carryOut(ctx context.Context, write Writer, o Order) (*model.Version, error) {
+	attempt, write := c.tx.Attempt, c.doubting(write)
 	var made driver.Version
-	err := write(ctx, lease.Change{
+	err := c.importDraft(ctx, write, o)
+	if err == nil {
+		made, err = c.create(ctx, write, o)
+	}
+	_, notReady := errors.AsType[driver.NotReady](err)
+	refused := err != nil && !contract.TypeOf(err).Retryable()
+	switch {
+	case err == nil:
+		return c.complete(ctx, made)
+	case notReady:
+		attempt.Paused, attempt.Before = true, o.Memory
+	case attempt.Importing:
+		_ = c.Settle(ctx, write) // A failed repair leaves the attempt for the next holder.
+	case refused && attempt.Version.BasePath != "":
+		err = c.revert(ctx, write, o, err)
+	}
+	if own := o.Job.Warnings; contract.TypeOf(err) == contract.InvalidDocument && len(own) > 0 {
+		err = fmt.Errorf("%w; Imprint had warned: %s", err, strings.Join(own[:min(len(own), 3)], "; "))
+	}
+	return nil, err
+}
+
+// doubting keeps the attempt open for as long as a write that got no answer may
+// still land. That holds up the next version, and nothing else.
+func (c *Catalog) doubting(write Writer) Writer {
+	return func(ctx context.Context, change lease.Change) error {
+		began := c.now()
+		err := write(ctx, change)
+		if lease.InDoubt(err) {
+			c.tx.Attempt.DoubtUntil = began.Add(lease.Duration)
+		}
+		return err
+	}
+}
+
+func (c *Catalog) importDraft(ctx context.Context, write Writer, o Order) error {
+	attempt := c.tx.Attempt
+	if !attempt.Importing {
+		return nil
+	}
+	return write(ctx, lease.Change{Send: func(ctx context.Context) error {
+		memory, warnings, err := c.drv.(driver.Editor).Import(ctx, c.tx.Target, o.Draft, c.tx.Memory)
+		if _, notReady := errors.AsType[driver.NotReady](err); err == nil || notReady {
+			attempt.Importing, c.tx.Memory = notReady, memory
+			o.Job.Warn(warnings...)
+		}
+		return err
+	}})
+}
+
+func (c *Catalog) create(ctx context.Context, write Writer, o Order) (made driver.Version, err error) {
+	err = write(ctx, lease.Change{
 		Send: func(ctx context.Context) (err error) {
 			var warnings []string
 			made, warnings, err = c.drv.Create(ctx, c.tx.Target, o.Draft)
@@ -52,36 +117,58 @@ func (c *Catalog) Create(ctx context.Context, write Writer, o Order) (*model.Ver
 			return ok, err
 		},
 	})
-	if err != nil {
-		return nil, err
-	}
-	return c.complete(ctx, made)
+	return made, err
 }
 
-func (c *Catalog) importDraft(ctx context.Context, write Writer, editor driver.Editor, o Order) error {
-	attempt := c.tx.Attempt
-	attempt.Importing, attempt.Version.BasePath, c.tx.Memory = true, o.Draft.Settings.ImportBasePath, o.Memory
-	return write(ctx, lease.Change{Send: func(ctx context.Context) error {
-		memory, warnings, err := editor.Import(ctx, c.tx.Target, o.Draft, o.Memory)
+// revert follows an import whose create AWS refused, and says what remains of it.
+func (c *Catalog) revert(ctx context.Context, write Writer, o Order, refusal error) error {
+	c.tx.Attempt.Importing, c.tx.Memory = true, o.Memory
+	const remains = "no stage has moved, but the API's editable definition is this document until the next import"
+	if err := write(ctx, c.mend(driver.Editor.Revert)); err != nil {
+		return fmt.Errorf("%w (%s, and it may keep the settings that the document gave it: %s)", refusal, remains, err.Error())
+	}
+	c.tx.Attempt = nil
+	return fmt.Errorf("%w (%s; its own settings are as they were)", refusal, remains)
+}
+
+// mend is a change that ends an import with one of the editor's methods.
+func (c *Catalog) mend(method func(driver.Editor, context.Context, driver.Target, json.RawMessage) (json.RawMessage, error)) lease.Change {
+	return lease.Change{Send: func(ctx context.Context) error {
+		memory, err := method(c.drv.(driver.Editor), ctx, c.tx.Target, c.tx.Memory)
 		if err == nil {
-			attempt.Importing, c.tx.Memory = false, memory
-			o.Job.Warn(warnings...)
+			c.tx.Memory = memory
 		}
 		return err
-	}})
+	}}
+}
+
+// Unsettled returns NotReady while the open attempt, if any, has to be left alone.
+func (c *Catalog) Unsettled() error {
+	var wait driver.NotReady
+	switch attempt := c.tx.Attempt; {
+	case attempt == nil:
+		return nil
+	case c.now().Before(attempt.DoubtUntil):
+		wait.Why = "a write that got no answer from AWS may still take effect"
+	case attempt.Paused && c.tx.Unfinished(attempt.Job) != nil:
+		wait.Why = "an earlier publish waits for AWS"
+	default:
+		return nil
+	}
+	return contract.Errorf(contract.Busy, "%s: %w", c.tx.Name(), wait)
 }
 
 // Settle finishes an attempt that an error or a crash left open. Every holder
 // does so before it imports, so a marked deployment is always a snapshot of its
 // own document; a later attempt has a new mark, so a straggler is never adopted
 // as one.
-func (c *Catalog) Settle(ctx context.Context, write Writer) (err error) {
-	attempt := c.tx.Attempt
-	if attempt == nil {
-		return nil
+func (c *Catalog) Settle(ctx context.Context, write Writer) error {
+	attempt, err := c.tx.Attempt, c.Unsettled()
+	if attempt == nil || err != nil {
+		return err
 	}
 	if attempt.Importing {
-		err = write(ctx, lease.Change{Send: c.repair})
+		err = c.doubting(write)(ctx, c.mend(driver.Editor.Repair))
 	} else {
 		made, ok, listErr := c.marked(ctx, attempt.Version.Mark)
 		if err = listErr; ok {
@@ -94,14 +181,6 @@ func (c *Catalog) Settle(ctx context.Context, write Writer) (err error) {
 	}
 	c.tx.Attempt = nil
 	return nil
-}
-
-func (c *Catalog) repair(ctx context.Context) error {
-	memory, err := c.drv.(driver.Editor).Repair(ctx, c.tx.Target, c.tx.Memory)
-	if err == nil {
-		c.tx.Memory = memory
-	}
-	return err
 }
 
 func (c *Catalog) marked(ctx context.Context, mark string) (driver.Version, bool, error) {
@@ -117,6 +196,9 @@ func (c *Catalog) complete(ctx context.Context, made driver.Version) (*model.Ver
 	if made.Pending {
 		return nil, contract.Errorf(contract.Busy, "AWS is still building version %s of %s; try again", made.ID, c.tx.Name())
 	}
+	if made.Mark != c.tx.Attempt.Version.Mark {
+		return c.completeAs(ctx, made)
+	}
 	if c.traits.ReissuesIDs && made.Number <= c.tx.Highest {
 		if err := c.supplant(ctx, made.ID); err != nil {
 			return nil, err
@@ -128,6 +210,18 @@ func (c *Catalog) complete(ctx context.Context, made driver.Version) (*model.Ver
 	c.Use(&v)
 	c.existing[v.Ref], c.tx.Attempt = true, nil
 	return &v, nil
+}
+
+// completeAs ends the attempt with an equal version that AWS had already.
+func (c *Catalog) completeAs(ctx context.Context, existing driver.Version) (*model.Version, error) {
+	candidates, err := c.withID(ctx, existing.ID)
+	if err != nil {
+		return nil, err
+	}
+	v, wanted := c.adopt(existing, candidates), c.tx.Attempt.Version
+	v.Document, v.Outside, v.BasePath, c.tx.Attempt = wanted.Document, wanted.Outside, wanted.BasePath, nil
+	c.Use(v)
+	return v, nil
 }
 
 // supplant notes that the earlier bearers of a reissued id are gone.

@@ -88,10 +88,22 @@ func (c *Catalog) matching(ctx context.Context, indexed []model.Ref, match func(
 
 func (c *Catalog) withID(ctx context.Context, id string) ([]*model.Version, error) {
 	refs, err := c.tx.WithID(ctx, id)
+	// Where an id has had several bearers, so has its number.
+	if err == nil && len(refs) > 1 {
+		err = c.readNumbered(ctx, refs[0].Number)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return c.matching(ctx, refs, func(v *model.Version) bool { return v.ID == id })
+}
+
+func (c *Catalog) readNumbered(ctx context.Context, number int64) error {
+	stored, err := c.tx.Numbered(ctx, number)
+	for _, v := range stored {
+		c.records[v.Ref] = cmp.Or(c.records[v.Ref], v)
+	}
+	return err
 }
 
 // OfDocument returns the retained versions of a document that were made under the
@@ -112,12 +124,11 @@ func (c *Catalog) OfDocument(ctx context.Context, digest, outside string, prefer
 
 // Numbered returns the version that a request means by a number.
 func (c *Catalog) Numbered(ctx context.Context, target string, number int64) (*model.Version, error) {
-	refs, err := c.tx.Numbered(ctx, number)
-	if err != nil {
+	if err := c.readNumbered(ctx, number); err != nil {
 		return nil, err
 	}
 	match := func(v *model.Version) bool { return v.Number == number }
-	found, err := c.matching(ctx, refs, match)
+	found, err := c.matching(ctx, nil, match)
 	// The number may belong to a version that was made outside since.
 	sure := len(found) > 0
 	if sure && c.traits.ReissuesIDs {

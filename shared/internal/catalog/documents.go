@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
+	"strings"
 
 	"imprint/shared/internal/document"
 	"imprint/shared/internal/model"
@@ -27,55 +27,80 @@ type Archive interface {
 // Documents is one request's access to the archive. Each document is read once,
 // and one that is added stays in memory until Flush.
 type Documents struct {
-	archive   Archive
-	known     map[model.Document]document.Checked
-	unwritten []model.Document
+	archive Archive
+	// known is keyed by the archive's key and the digest.
+	known     map[[2]string]document.Checked
+	unwritten map[string]object
+}
+
+type object struct {
+	data        []byte
+	contentType string
 }
 
 // NewDocuments returns Documents that hold nothing yet.
 func NewDocuments(a Archive) *Documents {
-	return &Documents{archive: a, known: map[model.Document]document.Checked{}}
+	return &Documents{archive: a, known: map[[2]string]document.Checked{}, unwritten: map[string]object{}}
 }
 
-// Add files a document in a folder of the archive. The key comes from the bytes,
-// so a respelling of a document never replaces the original.
+// Add files a document and its source in a folder of the archive. A key comes
+// from the bytes, so a respelling of a document never replaces the original.
 func (d *Documents) Add(folder string, doc document.Checked) model.Document {
-	filed := model.Document{
-		Key:         fmt.Sprintf("%s/%x", folder, sha256.Sum256(doc.Body)),
-		ContentType: doc.ContentType, Digest: doc.Digest, Scheme: document.DigestScheme,
+	file := func(data []byte, contentType string) string {
+		key := fmt.Sprintf("%s/%x", folder, sha256.Sum256(data))
+		d.unwritten[key] = object{data, contentType}
+		return key
 	}
-	d.known[filed], d.unwritten = doc, append(d.unwritten, filed)
+	filed := model.Document{
+		ContentType: doc.ContentType, Digest: doc.Digest, Scheme: document.DigestScheme, DefaultIntegration: doc.DefaultIntegration,
+	}
+	if source := doc.Source; source.Digest != "" {
+		filed.Source = model.Source{
+			Key: file(source.Body, source.ContentType), ContentType: source.ContentType, Digest: source.Digest,
+			Variables: fmt.Sprintf("%.300s", strings.Join(source.Variables, ", ")),
+		}
+	}
+	filed.Key = file(doc.Body, doc.ContentType)
+	d.known[[2]string{filed.Key, filed.Digest}] = doc
 	return filed
 }
 
 // Flush writes what was added. It must come before the save of any record that
 // points to it.
 func (d *Documents) Flush(ctx context.Context) error {
-	for ; len(d.unwritten) > 0; d.unwritten = d.unwritten[1:] {
-		filed := d.unwritten[0]
-		if err := d.archive.Put(ctx, filed.Key, d.known[filed].Body, filed.ContentType); err != nil {
+	for key, o := range d.unwritten {
+		if err := d.archive.Put(ctx, key, o.data, o.contentType); err != nil {
 			return err
 		}
+		delete(d.unwritten, key)
 	}
 	return nil
 }
 
 // Get returns a document, or NotFound.
 func (d *Documents) Get(ctx context.Context, filed model.Document) (document.Checked, error) {
-	if _, ok := d.known[filed]; !ok {
+	key := [2]string{filed.Key, filed.Digest}
+	if _, ok := d.known[key]; !ok {
 		body, err := d.archive.Get(ctx, filed.Key)
 		if err != nil {
 			return document.Checked{}, err
 		}
-		d.known[filed] = document.Checked{Body: body, ContentType: filed.ContentType, Digest: filed.Digest}
+		d.known[key] = document.Checked{
+			Body: body, ContentType: filed.ContentType, Digest: filed.Digest, DefaultIntegration: filed.DefaultIntegration,
+		}
 	}
-	return d.known[filed], nil
+	return d.known[key], nil
 }
 
-// URL spells where a document is archived, or is empty if it is not.
-func (d *Documents) URL(filed model.Document) string {
-	if filed.Key == "" || slices.Contains(d.unwritten, filed) {
+// Source returns a document as it was before its variables were filled, or NotFound.
+func (d *Documents) Source(ctx context.Context, source model.Source) (document.Checked, error) {
+	return d.Get(ctx, model.Document{Key: source.Key, ContentType: source.ContentType, Digest: source.Digest})
+}
+
+// URL spells where a key is archived, or is empty if it is not.
+func (d *Documents) URL(key string) string {
+	if _, unwritten := d.unwritten[key]; key == "" || unwritten {
 		return ""
 	}
-	return d.archive.URL(filed.Key)
+	return d.archive.URL(key)
 }

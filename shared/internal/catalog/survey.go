@@ -113,7 +113,7 @@ func (c *Catalog) Identify(ctx context.Context, id string) (model.Ref, error) {
 // Learn archives the document of a version that Imprint has none of, if AWS
 // keeps one, so that it can be reused and outlives a prune.
 func (c *Catalog) Learn(ctx context.Context, v *model.Version) error {
-	if v.Document.Key != "" {
+	if v.Document.Key != "" || v.Number == 0 {
 		return nil
 	}
 	doc, err := c.drv.Read(ctx, c.tx.Target, v.ID)
@@ -154,7 +154,10 @@ func (c *Catalog) pin(ctx context.Context, deleted func(id string) bool) error {
 		if seen.Serving == "" || !deleted(seen.Serving) {
 			continue
 		}
-		ch := c.tx.Track(seen)
+		ch, err := c.tx.Track(ctx, seen)
+		if err != nil {
+			return err
+		}
 		// Whatever has been deployed so far was not of the new version.
 		if ch.Deployment = seen.Deployment; ch.Live.ID != seen.Serving {
 			ch.Live = model.Ref{ID: seen.Serving, Mark: placeholderMark}

@@ -91,8 +91,8 @@ func (s *Service) direct(ctx context.Context, in trigger.Event) (contract.Domain
 	switch {
 	case err != nil:
 		return contract.DomainResult{}, err
-	case in.ReadOnly && r.Action != contract.Status:
-		return contract.DomainResult{}, trigger.ErrReadOnly
+	case in.Alias != "" && r.Action != contract.Status:
+		return contract.DomainResult{}, contract.Errorf(contract.Denied, "the %s alias takes only status: invoke the function itself", in.Alias)
 	case r.TF.Skips(r.Action):
 		return r.skipped(fmt.Sprintf("%s does nothing when tf.action is %s", r.Action, r.TF.Action)), nil
 	case r.Action == contract.Status:

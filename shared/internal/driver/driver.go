@@ -154,6 +154,9 @@ type Channel struct {
 	Instance string
 	// Zone is a record's hosted zone.
 	Zone string
+	// Of is the target whose version the channel names, where that may be another
+	// than the one it was read for. It has ids only.
+	Of *Target
 	// Serving is the id of the version that has the traffic, apart from
 	// Incoming's share. It is empty if there is none or AWS does not say.
 	Serving string

@@ -11,7 +11,6 @@ import (
 	"imprint/shared/contract"
 	"imprint/shared/internal/catalog"
 	"imprint/shared/internal/document"
-	"imprint/shared/internal/driver"
 	"imprint/shared/internal/ledger"
 	"imprint/shared/internal/model"
 )
@@ -36,13 +35,13 @@ type intake struct {
 func (e *Engine) newIntake(c Call) *intake {
 	j := &model.Job{Intent: model.Intent{
 		Request: c.Request, Fingerprint: fingerprint(c.Request), Background: c.background,
-		Upload: c.upload, Daily: c.daily, Alarm: c.alarm, Made: c.At, MadeBy: c.By,
+		Upload: c.upload, Daily: c.daily, Alarm: c.alarm, Restricted: c.Restricted,
 	}}
 	j.ID = model.NewID()
-	j.Request.RequestID = cmp.Or(c.RequestID, c.ID)
-	j.Receipt = cmp.Or(j.Request.RequestID, j.ID)
+	j.Receipt = cmp.Or(c.RequestID, c.ID, j.ID)
+	j.Request.RequestID = cmp.Or(c.RequestID, c.knownAs)
 	j.Request.Document, j.Request.DocumentBase64 = nil, nil
-	if c.Action != contract.Configure {
+	if c.Action == contract.Publish {
 		j.Request.Settings.Variables = nil
 	}
 	j.Warn(c.Warnings...)
@@ -60,21 +59,45 @@ func fingerprint(r contract.Request) string {
 // accept checks the request and puts its job into its target's inbox, unless it
 // is a repeat.
 func (in *intake) accept(ctx context.Context) error {
+	p := patience{clock: in.e.Clock}
+	err := in.getReady(ctx)
+	for !in.call.background && p.waitsOut(ctx, err) {
+		err = in.getReady(ctx)
+	}
+	if err != nil || in.repeat {
+		return err
+	}
+	if err = in.enqueue(ctx); contract.TypeOf(err).Retryable() {
+		return fmt.Errorf("%w (the request may have been accepted all the same)", err)
+	}
+	return err
+}
+
+// getReady does all that comes before the job joins the inbox. It can be repeated.
+func (in *intake) getReady(ctx context.Context) error {
 	if err := in.lookForRepeat(ctx); err != nil || in.repeat {
 		return err
 	}
 	doc, err := in.prepare(ctx)
-	if err == nil && len(in.job.Target.IDs) == 0 {
-		err = in.createTarget(ctx, *doc)
-	}
-	if err == nil && doc != nil {
-		in.job.Document = in.docs.Add(in.job.Target.Key(), *doc)
-		err = in.docs.Flush(ctx)
-	}
-	if err != nil {
+	if err != nil || doc == nil {
 		return err
 	}
-	return in.enqueue(ctx)
+	folder := in.view.folder()
+	if len(in.job.Target.IDs) == 0 {
+		if err := in.createTarget(ctx, *doc); err != nil {
+			return err
+		}
+		folder = in.job.Target.Key()
+	}
+	file(in.docs, folder, in.job, *doc)
+	return in.docs.Flush(ctx)
+}
+
+// file makes a document the job's.
+func file(docs *catalog.Documents, folder string, j *model.Job, doc document.Checked) {
+	if j.Document = docs.Add(folder, doc); j.Document.Source.Variables != "" {
+		j.Document.Source.Channel = cmp.Or(j.Request.Channel, j.Request.ForChannel)
+	}
 }
 
 // lookForRepeat looks for an earlier delivery of the request.
@@ -98,70 +121,6 @@ func (in *intake) lookForRepeat(ctx context.Context) (err error) {
 	}
 	in.job, in.repeat, in.view = first, first.ID != in.job.ID, nil
 	return nil
-}
-
-// prepare resolves the job's target, dates the job and checks its document, if
-// it has one, all without writing. A target that Imprint may create has no IDs.
-func (in *intake) prepare(ctx context.Context) (_ *document.Checked, err error) {
-	c, j := in.call, in.job
-	if j.Target, err = in.findTarget(ctx); err != nil {
-		return nil, err
-	}
-	if in.view, err = in.e.read(ctx, j.Target, in.docs); err != nil {
-		return nil, err
-	}
-	in.date(in.view.state.LastAsked())
-	if c.Action != contract.Publish || c.Snapshot {
-		return nil, nil
-	}
-	settings := in.view.settings(in.view.state.Channel(c.Channel), c.Settings)
-	input := document.Input{Data: c.DocumentBase64, ContentType: c.ContentType, Variables: settings.Variables}
-	switch {
-	case c.upload != nil:
-		input.Name = c.upload.Key
-	case c.Document != nil:
-		input.Data = []byte(*c.Document)
-	case c.Source != "":
-		if input.Data, input.Name, err = in.e.Objects.Source(ctx, c.Source); err != nil {
-			return nil, err
-		}
-		input.ContentType = cmp.Or(input.ContentType, contract.ContentTypeOf(input.Name))
-	}
-	doc, err := in.view.drv.Check(ctx, j.Target, input, settings)
-	j.Warn(doc.Warnings...)
-	return &doc, err
-}
-
-func (in *intake) findTarget(ctx context.Context) (driver.Target, error) {
-	c := in.call
-	if c.target != nil {
-		return *c.target, nil
-	}
-	if c.Action == contract.Retire {
-		return in.e.locate(ctx, c.Target)
-	}
-	t, err := in.e.resolve(ctx, c.Target)
-	if founder, ok := in.e.Drivers[t.Kind].(driver.Founder); ok && isMissing(err) && c.Action == contract.Publish {
-		return t, founder.Allow(t.Names[0])
-	}
-	return t, err
-}
-
-// date fixes the job's place in the order of requests. A caller who waits is
-// asking now, so is never older than the last request that the target took. An
-// event cannot claim the future.
-func (in *intake) date(last time.Time) {
-	j, now := in.job, in.e.Clock.Now()
-	if j.Accepted = now; j.Made.IsZero() {
-		j.Made = model.Later(now, last.Add(time.Microsecond))
-		j.MadeBy = j.Made
-		return
-	}
-	for _, at := range []*time.Time{&j.Made, &j.MadeBy} {
-		if at.After(now) {
-			*at = now
-		}
-	}
 }
 
 func (in *intake) enqueue(ctx context.Context) error {

@@ -1,13 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/rollout"
 )
@@ -15,44 +15,65 @@ import (
 // alarmCache is Alarms that reads each alarm once.
 type alarmCache struct {
 	source Alarms
-	asked  []string
+	asked  map[string]bool
 	firing map[string]bool
 }
 
+// Firing never changes a map that it has returned, so a copy of the cache is independent.
 func (a *alarmCache) Firing(ctx context.Context, names []string) (map[string]bool, error) {
-	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(a.asked, name) })
+	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return a.asked[name] })
 	if len(unread) == 0 {
 		return a.firing, nil
 	}
-	firing, err := a.source.Firing(ctx, unread)
-	if err == nil {
-		maps.Copy(firing, a.firing)
-		a.asked, a.firing = append(a.asked, unread...), firing
+	firing, err := a.source.Firing(ctx, slices.Compact(slices.Sorted(slices.Values(unread))))
+	if err != nil {
+		return a.firing, err
 	}
-	return a.firing, err
+	asked := map[string]bool{}
+	for _, name := range unread {
+		asked[name] = true
+	}
+	maps.Copy(asked, a.asked)
+	maps.Copy(firing, a.firing)
+	a.asked, a.firing = asked, firing
+	return firing, nil
 }
 
-// Alarm passes an alarm's firing on to the releases that watch it.
-func (e *Engine) Alarm(ctx context.Context, d Delivery, alarm string) (targets []driver.Target, err error) {
-	inbox, err := e.Ledger.Inbox(ctx, "")
-	for _, j := range inbox {
-		if j.Watches(alarm) {
-			c := d.call(contract.Request{Action: contract.Abort, Target: j.Request.Target})
-			c.alarm, c.target, c.ID = alarm, &j.Target, d.ID+" "+j.TargetKey
-			err = errors.Join(err, e.newIntake(c).accept(ctx))
+// anyKnownFiring reports whether one of the alarms has been read as firing.
+func (a *alarmCache) anyKnownFiring(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return a.firing[name] })
+}
+
+// alarmsLast is how long a tick's reading of all alarms serves its sessions.
+const alarmsLast = 30 * time.Second
+
+// reading is the state of some alarms at one time.
+type reading struct {
+	alarmCache
+	at time.Time
+}
+
+// Alarm passes an alarm's firing on to the targets with a release that watches it.
+func (e *Engine) Alarm(ctx context.Context, d Delivery, alarm string) (tasks []Task, _ error) {
+	work, err := e.Ledger.Work(ctx, "")
+	for _, due := range work {
+		if !slices.Contains(due.Alarms, alarm) {
+			continue
 		}
-		// A composite alarm, or one of AppConfig's own, may have followed suit.
-		if j.Rollout != nil {
-			targets = append(targets, j.Target)
+		c := d.call(contract.Request{Action: contract.Abort, Target: due.Target.Key()})
+		c.alarm, c.target, c.ID = alarm, &due.Target, d.ID+" "+due.Target.Key()
+		if acceptErr := e.newIntake(c).accept(ctx); contract.TypeOf(acceptErr).Retryable() {
+			err = cmp.Or(err, acceptErr)
 		}
+		tasks = append(tasks, Task{target: due.Target, rank: model.WayBack})
 	}
-	return targets, err
+	return tasks, err
 }
 
 // onAlarm acts on an alarm's event, which counts even if the alarm has cleared.
 func (s *session) onAlarm(ctx context.Context, j *model.Job) error {
 	for _, p := range s.state.Jobs {
-		if !p.Watches(j.Alarm) || j.MadeBy.Before(p.Accepted) {
+		if !p.Watches(j.Alarm) || j.MadeBy.Before(model.Later(p.Accepted, p.Rollout.AdmittedAt)) {
 			continue
 		}
 		next, c := *p.Rollout, s.state.Channels[p.Channel.ID]
@@ -60,6 +81,7 @@ func (s *session) onAlarm(ctx context.Context, j *model.Job) error {
 			return err
 		}
 		*p.Rollout = next
+		s.again(p)
 	}
 	j.Finish("")
 	return nil

@@ -1,13 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/report"
+	"imprint/shared/internal/tracker"
 )
 
 // await works on the job, or watches another holder do so, until its caller can
@@ -19,6 +23,7 @@ func (in *intake) await(ctx context.Context) (any, error) {
 		w.opened = in.view
 	}
 	own, watched, finished := in.job, in.job, in.job.Done
+	throttles := patience{clock: in.e.Clock}
 	for attempt := 0; ; attempt++ {
 		var p pass
 		var err error
@@ -26,12 +31,12 @@ func (in *intake) await(ctx context.Context) (any, error) {
 			p = w.drive(ctx, in.job.Target)
 		}
 		if watched, finished, err = p.find(ctx, in.e.Ledger, watched.Ticket); err != nil {
-			return nil, err
+			return nil, goesOn(err)
 		}
-		if finished && watched.Joined != nil {
+		if watched.Joined != nil && (finished || p.trouble != nil) {
 			own, w.own = watched, watched.Joined.ID
 			if watched, finished, err = p.find(ctx, in.e.Ledger, *watched.Joined); err != nil {
-				return nil, err
+				return nil, goesOn(err)
 			}
 		} else if own.Joined == nil || own.ID == watched.ID {
 			own = watched
@@ -40,45 +45,94 @@ func (in *intake) await(ctx context.Context) (any, error) {
 		switch {
 		case finished, watched.Parked && !watched.Done && !in.call.Wait:
 			return in.answer(ctx, own, watched)
+		case watched.Done && p.trouble != nil:
+			own.Warn("the events about this will follow: " + p.trouble.Error())
+			return in.answer(ctx, own, watched)
+		case throttles.waitsOut(ctx, p.trouble):
+			continue
 		case p.trouble != nil && !patient:
-			return nil, contract.Errorf(contract.TypeOf(p.trouble),
-				"%w (the request is accepted, and goes on in the background)", p.trouble)
+			return nil, goesOn(p.trouble)
 		}
 		pause := deadline.Backoff(attempt)
 		if !p.wake.IsZero() {
-			pause = p.wake.Sub(in.e.Clock.Now())
+			pause, throttles.since = p.wake.Sub(in.e.Clock.Now()), time.Time{}
 		}
 		if !deadline.Wait(ctx, pause) {
 			return nil, contract.Errorf(contract.Busy,
-				"%s: the %s is not finished and goes on in the background; send the same request again to wait for it",
+				"%s: the %s is not finished (the request is accepted, and goes on in the background); send it again to wait for it",
 				in.call.Target, in.call.Action)
 		}
 	}
+}
+
+func goesOn(err error) error {
+	return contract.Errorf(contract.TypeOf(err), "%w (the request is accepted, and goes on in the background)", err)
 }
 
 // answer words the outcome of a caller's own job. Watched is the release that
 // the job joined, or the job itself.
 func (in *intake) answer(ctx context.Context, own, watched *model.Job) (any, error) {
 	r := in.call.Request
+	// These requests have what they asked for when the release ends otherwise than live.
+	takesBack := r.Action == contract.Abort || r.Action == contract.Rollback && r.IfRelease != ""
+	ended := own.Joined != nil && (r.Action == contract.Reject || takesBack && watched.State == contract.RolledBack)
 	switch {
-	case watched.Error != nil && watched.Rollout == nil:
+	case ended:
+	case watched.Error != nil && (watched.Rollout == nil || !r.Wait):
 		return nil, watched.Error
 	case r.Action == contract.Configure:
-		return configured(own), nil
+		return report.Configured(own), nil
+	case r.Action == contract.Hold, r.Action == contract.Unhold:
+		return report.Held(own), nil
 	case r.Action == contract.Prune:
-		return in.e.pruned(ctx, own)
+		return patiently(ctx, in.e.Clock, func() (any, error) { return in.e.pruned(ctx, own) })
 	case r.Action == contract.Retire:
 		return report.Retirement(own.Request, own.State, own.Removal, own.Warnings...), nil
+	case r.Wait && watched.State != contract.Live && watched.State != contract.Published:
+		failed := *watched
+		failed.Request = own.Request
+		return nil, contract.Errorf(contract.ReleaseFailed, "%s", report.Ended(&failed))
 	}
+	result := in.e.result(own, watched)
+	if result.Repeat = in.repeat; in.repeat && watched.Channel != nil && watched.Done {
+		in.addServing(ctx, watched, &result)
+	}
+	return result, nil
+}
+
+// result is what has become of a request, given the release that it joined or itself.
+func (e *Engine) result(own, watched *model.Job) contract.Result {
 	j := *watched
 	j.Request, j.Created, j.Warnings = own.Request, own.Created, slices.Clone(own.Warnings)
+	j.SourceDigest = cmp.Or(own.SourceDigest, j.SourceDigest)
 	j.Warn(watched.Warnings...)
-	aborted := r.Action == contract.Abort && j.State == contract.RolledBack
-	switch {
-	case r.Wait && j.State != contract.Live && j.State != contract.Published && !aborted:
-		return nil, contract.Errorf(contract.ReleaseFailed, "%s", report.Ended(&j))
-	case j.Error != nil:
-		return nil, j.Error
+	var fields contract.KindFields
+	if drv := e.Drivers[j.Target.Kind]; drv != nil {
+		fields = drv.Fields(j.Version.ID)
 	}
-	return report.Result(&j, in.e.Drivers[j.Target.Kind].Fields(j.Version.ID)), nil
+	result := report.Result(&j, fields)
+	switch {
+	case own.Joined == nil:
+	case own.Request.Action == contract.Abort:
+		result.Moved = watched.Rollout != nil && watched.Rollout.Started
+	case own.Releases(), own.Request.Action == contract.Rollback:
+		result.Moved = false
+	}
+	return result
+}
+
+// addServing tells a repeat what its channel serves by now, if that can be read.
+func (in *intake) addServing(ctx context.Context, first *model.Job, result *contract.Result) {
+	var c tracker.Channel
+	v, err := in.e.open(ctx, first.Target, nil)
+	if err == nil {
+		c, err = v.look(ctx, first.Channel.ID)
+	}
+	if result.ServingVersion = nil; err != nil {
+		return
+	}
+	if result.ServingVersion = report.OrNil(v.catalog.SavedNumber(c.Live)); first.State == contract.Live && c.Live != first.Version {
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"this repeats an earlier request_id and did nothing: %s %s serves %s now", v.traits.Noun, c.Name, c.Live.Name()))
+	}
 }

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/report"
+	"imprint/shared/internal/tracker"
 )
 
 // configurePlan merges settings into the target's or one channel's.
@@ -13,53 +16,78 @@ type configurePlan struct {
 	job *model.Job
 	// channel is nil for the target's settings.
 	channel *model.Channel
-	merged  contract.Settings
+	// detail words the changes.
+	detail string
 }
 
 func planConfigure(ctx context.Context, v *view, j *model.Job) (plan, error) {
-	r := j.Request
-	if r.Channel == "" {
-		p := &configurePlan{job: j, merged: v.state.Settings.Merge(r.Settings)}
-		j.Settings = v.e.Defaults.Merge(p.merged)
-		return p, nil
+	p, r := &configurePlan{job: j}, j.Request
+	target, own, stamps := v.state.Settings, contract.Settings{}, v.state.Configured
+	layer := &target
+	var c tracker.Channel
+	if r.Channel != "" {
+		err := v.catalog.Introduce(ctx)
+		if err == nil {
+			c, err = v.channels.Look(ctx, r.Channel, r.Settings)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if j.MadeBy.Before(c.RetiredAt) {
+			return nil, errRetired(j)
+		}
+		p.channel, own, stamps, layer = c.Channel, c.Settings, c.Configured, &own
 	}
-	if err := v.catalog.Introduce(ctx); err != nil {
-		return nil, err
+	patch, late := stamps.Patch(j)
+	if len(late) > 0 {
+		j.Warnf("a newer configure has set %s, and stands", strings.Join(late, ", "))
 	}
-	c, err := v.channels.Look(ctx, r.Channel, r.Settings)
-	if err != nil {
-		return nil, err
-	}
-	if j.MadeBy.Before(c.RetiredAt) {
-		return nil, errRetired(j)
-	}
-	p := &configurePlan{job: j, channel: c.Channel, merged: c.Settings.Merge(r.Settings)}
-	j.Settings = v.e.Defaults.Merge(v.state.Settings).Merge(p.merged)
+	p.detail, *layer = report.Patch(*layer, patch), layer.Merge(patch)
+	j.Settings, j.Sources = model.Stack(v.e.Defaults.Merge(target), own), contract.Sources(v.e.Defaults, target, own)
 	// A channel that Imprint is to create can be set up beforehand.
 	effective := contract.Effective(j.Settings)
 	planned := !v.traits.SharedChannels && (effective.CreateChannel || effective.HostedZoneID != nil)
-	if !c.AWS.Exists && !c.Managed && !planned {
+	if p.channel != nil && !c.AWS.Exists && !c.Managed && !planned {
 		return nil, v.noChannel(r.Target, r.Channel, true)
 	}
-	return p, nil
+	return p, p.checkNames(ctx, v, patch)
 }
 
-func (p *configurePlan) preview(context.Context, *view) (any, error) { return configured(p.job), nil }
+// checkNames refuses a channel that does not exist, and warns of such an alarm,
+// which may be about to be made.
+func (p *configurePlan) checkNames(ctx context.Context, v *view, patch contract.Settings) error {
+	j := p.job
+	if name := patch.RequireLiveIn; name != nil {
+		first, err := v.channels.Peek(ctx, *name, contract.Settings{})
+		if err != nil {
+			return err
+		}
+		if known := v.state.Channel(*name); !first.Exists && (known == nil || !known.Managed) {
+			return fmt.Errorf("settings.require_live_in: %w", v.noChannel(j.Request.Target, *name, false))
+		}
+	}
+	firing, err := v.alarms.Firing(ctx, patch.Alarms)
+	for _, alarm := range patch.Alarms {
+		if _, exists := firing[alarm]; !exists && err == nil {
+			j.Warnf("alarm %q does not exist, and releases are refused until it does", alarm)
+		}
+	}
+	return err
+}
+
+func (p *configurePlan) preview(context.Context, *view) (any, error) {
+	return report.Configured(p.job), nil
+}
 
 func (p *configurePlan) apply(_ context.Context, s *session) error {
-	if c := p.channel; c == nil {
-		s.state.Settings = p.merged
-	} else {
-		p.job.Channel, c.Settings, c.Managed = &model.Named{ID: c.ID, Name: c.Name}, p.merged, true
+	j := p.job
+	if c := p.channel; c != nil {
+		j.Channel = &model.Named{ID: c.ID, Name: c.Name}
 	}
-	s.state.Manage(p.job)
+	if s.state.Configure(p.channel, j); p.detail != "" {
+		s.journal.Audit(j, contract.Configure, p.detail)
+	}
 	s.verify = true
-	p.job.Finish("")
+	j.Finish("")
 	return nil
-}
-
-func configured(j *model.Job) contract.ConfigureResult {
-	return contract.ConfigureResult{
-		Target: j.Request.Target, Channel: report.OrNil(j.Request.Channel), Settings: contract.Effective(j.Settings),
-	}
 }

@@ -24,7 +24,7 @@ func (s *session) create(ctx context.Context, o catalog.Order) (*model.Version, 
 	if mayCreate, err := s.takeTurn(ctx, j, time.Time{}); !mayCreate {
 		return nil, err
 	}
-	version, err := s.catalog.Create(ctx, s.write, o)
+	version, err := s.catalog.Create(ctx, s.writeAside, o)
 	// Imports are throttled too when many targets start at once, and the turns
 	// space them out with their creates.
 	throttled := errors.Is(err, driver.ErrThrottled) && s.stopped == nil

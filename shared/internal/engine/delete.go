@@ -52,12 +52,14 @@ func deleteVersions(ctx context.Context, s *session, j *model.Job, doomed []*mod
 // goesOn waits until the pace allows the next delete, and reports whether the
 // batch may go on.
 func (b *batch) goesOn(ctx context.Context) bool {
-	isWaiting := func(other *model.Job) bool { return other.ID != b.job.ID && (!other.Parked || other.Done) }
+	isWaiting := func(other model.Due) bool {
+		return other.ID != b.job.ID && (other.Rank == model.WayBack || other.Rank == model.Fresh)
+	}
 	for time.Since(b.began)+b.Pause() < deleteTime && !deadline.Near(ctx, b.Pause()) {
 		if time.Since(b.looked) >= giveWayEvery {
 			b.looked = time.Now()
-			inbox, err := b.e.Ledger.Inbox(ctx, b.job.TargetKey+"#")
-			if err != nil || slices.ContainsFunc(inbox, isWaiting) {
+			work, err := b.e.Ledger.Work(ctx, b.job.TargetKey+"#")
+			if err != nil || slices.ContainsFunc(work, isWaiting) {
 				return false
 			}
 		}
@@ -76,7 +78,7 @@ func (b *batch) delete(ctx context.Context, version *model.Version) error {
 			return err
 		}
 	}
-	removal.Versions = append(without(removal.Versions, version.Number), version.Number)
+	removal.Add(version.Number)
 	err := b.catalog.Delete(ctx, b.write, version, purge && b.traits.SharedChannels)
 	if err == nil {
 		removal.At = b.now()

@@ -34,7 +34,7 @@ func inspect(ctx context.Context, v *view) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.state.Target = current
+	v.state.Target, v.resolved = current, true
 	if f.listed, err = v.channels.List(ctx); err != nil {
 		return nil, err
 	}
@@ -146,6 +146,9 @@ func (f *findings) parameters(ctx context.Context, v *view) error {
 func (f *findings) announce(s *session, j *model.Job) {
 	// A deleted target's name may be another's now, with the parameters under it.
 	s.verify = s.verify || !f.gone
+	if !f.gone {
+		f.forgetDeleted(s.state)
+	}
 	all := f.target
 	for _, c := range s.state.ManagedChannels() {
 		all = append(all, f.channels[c.ID]...)
@@ -155,4 +158,13 @@ func (f *findings) announce(s *session, j *model.Job) {
 		j.Events = append(j.Events, report.DriftEvent(s.state.Name(), all...))
 	}
 	s.state.Reported = reported
+}
+
+// forgetDeleted lets the retired channels that Imprint created go dormant once they
+// no longer use the target, since no purge will then have to delete them.
+func (f *findings) forgetDeleted(state *model.State) {
+	for _, c := range state.Channels {
+		listed := slices.ContainsFunc(f.listed, func(seen driver.Channel) bool { return seen.ID == c.ID })
+		c.Created = c.Created && (c.Managed || listed)
+	}
 }

@@ -27,6 +27,8 @@ type Engine struct {
 	Prefix   string
 	Drivers  map[contract.Kind]driver.Driver
 	Defaults contract.Settings
+	// Parallel is how many targets an invocation works on at once.
+	Parallel int
 
 	Ledger     *ledger.Ledger
 	Archive    catalog.Archive
@@ -82,10 +84,16 @@ type Call struct {
 	contract.Request
 	// Warnings are passed on in the result.
 	Warnings []string
+	// Restricted says that it came through the release alias, and so may neither
+	// replace a stored guard nor shorten a hold.
+	Restricted bool
 	// Delivery is zero if a caller waits for the answer.
 	Delivery
 
 	upload *model.Object
+	// knownAs is a request_id by which the outcome can be asked for, and which does
+	// not make the request a repeat.
+	knownAs string
 	// target, if set, spares the look-up.
 	target *driver.Target
 	daily  bool
@@ -108,13 +116,13 @@ type Delivery struct {
 func (e *Engine) Do(ctx context.Context, c Call) (any, error) {
 	switch {
 	case c.Action == contract.Status:
-		return e.status(ctx, c.Request)
+		return patiently(ctx, e.Clock, func() (contract.StatusResult, error) { return e.status(ctx, c.Request) })
 	case c.Action == contract.History:
-		return e.history(ctx, c.Request)
+		return patiently(ctx, e.Clock, func() (contract.HistoryResult, error) { return e.history(ctx, c.Request) })
 	case c.Action == contract.Show:
-		return e.show(ctx, c.Request)
-	case c.Target == "":
-		return e.pruneAll(ctx, c)
+		return patiently(ctx, e.Clock, func() (contract.ShowResult, error) { return e.show(ctx, c.Request) })
+	case c.Action == contract.Prune:
+		return e.prune(ctx, c)
 	}
 	return e.change(ctx, c)
 }
@@ -123,7 +131,7 @@ func (e *Engine) Do(ctx context.Context, c Call) (any, error) {
 func (e *Engine) change(ctx context.Context, c Call) (answer any, err error) {
 	in := e.newIntake(c)
 	if c.DryRun {
-		answer, err = in.dryRun(ctx)
+		answer, err = patiently(ctx, e.Clock, func() (any, error) { return e.newIntake(c).dryRun(ctx) })
 	} else if err = in.accept(ctx); err == nil {
 		answer, err = in.await(ctx)
 	}

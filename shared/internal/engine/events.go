@@ -8,13 +8,12 @@ import (
 	"time"
 
 	"imprint/shared/contract"
-	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/report"
 )
 
 // The exported methods here accept work that no caller waits for, and return the
-// targets to pass to Work. What is refused is recorded and announced, so an
+// tasks to pass to Work. What is refused is recorded and announced, so an
 // error always means that the event should be delivered again.
 
 func (d Delivery) call(r contract.Request) Call {
@@ -23,25 +22,29 @@ func (d Delivery) call(r contract.Request) Call {
 }
 
 // Submit accepts the request of an event.
-func (e *Engine) Submit(ctx context.Context, c Call) ([]driver.Target, error) {
+func (e *Engine) Submit(ctx context.Context, c Call) ([]Task, error) {
 	switch c.background = true; {
 	case c.ReadOnly():
 		return e.submitRead(ctx, c)
-	case c.Target != "":
+	case c.Target != "", c.Action != contract.Prune:
 		return e.submit(ctx, c)
 	}
-	calls, err := e.forEachTarget(ctx, c)
-	var targets []driver.Target
-	for _, c := range calls {
-		accepted, submitErr := e.submit(ctx, c)
-		targets, err = append(targets, accepted...), cmp.Or(err, submitErr)
+	entries, err := e.Ledger.Entries(ctx, "")
+	var tasks []Task
+	for _, entry := range entries {
+		if entry.Managed {
+			accepted, submitErr := e.submit(ctx, c.on(entry))
+			tasks, err = append(tasks, accepted...), cmp.Or(err, submitErr)
+		} else if entry.Old {
+			tasks = append(tasks, Task{target: entry.Target, rank: model.Housekeeping})
+		}
 	}
-	return targets, err
+	return tasks, err
 }
 
 // submit leaves a repeat's work to the schedule. If that work crashes the
 // function, it must not cost the event all its deliveries.
-func (e *Engine) submit(ctx context.Context, c Call) ([]driver.Target, error) {
+func (e *Engine) submit(ctx context.Context, c Call) ([]Task, error) {
 	in := e.newIntake(c)
 	switch err := in.accept(ctx); {
 	case in.repeat, nothingToRetire(c.Request, err):
@@ -49,12 +52,12 @@ func (e *Engine) submit(ctx context.Context, c Call) ([]driver.Target, error) {
 	case err != nil:
 		return e.Refuse(ctx, c, err)
 	}
-	return []driver.Target{in.job.Target}, nil
+	return []Task{taskOf(in.job)}, nil
 }
 
 // submitRead has nobody to answer, so it tells the bus what is wrong: a
 // refusal, or the drift that a status finds.
-func (e *Engine) submitRead(ctx context.Context, c Call) ([]driver.Target, error) {
+func (e *Engine) submitRead(ctx context.Context, c Call) ([]Task, error) {
 	answer, err := e.Do(ctx, Call{Request: c.Request})
 	if err != nil {
 		return e.Refuse(ctx, c, err)
@@ -74,16 +77,22 @@ func (e *Engine) submitRead(ctx context.Context, c Call) ([]driver.Target, error
 	return nil, err
 }
 
-// Refuse files an event's refusal under its target if that exists, and otherwise
-// on its own. The request need not be valid. A cause that may pass is returned instead.
-func (e *Engine) Refuse(ctx context.Context, c Call, cause error) ([]driver.Target, error) {
+// Refuse files an event's refusal under its target if that exists and can be read,
+// and otherwise on its own. The request need not be valid. A cause that may pass is returned instead.
+func (e *Engine) Refuse(ctx context.Context, c Call, cause error) ([]Task, error) {
 	if contract.TypeOf(cause).Retryable() {
 		return nil, cause
 	}
 	short := func(s string) string { return fmt.Sprintf("%.256s", contract.OneLine(s)) }
-	in := e.newIntake(c.call(contract.Request{
+	refused := c.call(contract.Request{
 		Action: contract.Action(short(string(c.Action))), Target: short(c.Target), Channel: short(c.Channel), Actor: short(c.Actor),
-	}))
+		Description: short(c.Description), Labels: contract.Labels{},
+	})
+	refused.knownAs = short(cmp.Or(c.RequestID, c.knownAs))
+	for name, value := range c.Labels {
+		refused.Labels.Add(name, value)
+	}
+	in := e.newIntake(refused)
 	j := in.job
 	j.Error = contract.Errorf(contract.TypeOf(cause), "%.8000s", cause.Error())
 	err := in.lookForRepeat(ctx)
@@ -92,12 +101,16 @@ func (e *Engine) Refuse(ctx context.Context, c Call, cause error) ([]driver.Targ
 	}
 	in.date(time.Time{})
 	if j.Target, err = e.resolve(ctx, j.Request.Target); err == nil {
-		return []driver.Target{j.Target}, in.enqueue(ctx)
+		_, err = e.Ledger.Open(ctx, j.Target)
+	}
+	if err == nil {
+		return []Task{taskOf(j)}, in.enqueue(ctx)
 	} else if contract.TypeOf(err).Retryable() {
 		return nil, err
 	}
 	refusal := report.Refusal(j)
-	if err := e.Ledger.PutRefusal(ctx, j.Receipt, refusal); err != nil {
+	j.Finish(contract.Failed)
+	if err := e.Ledger.PutRefusal(ctx, j, refusal); err != nil {
 		return nil, err
 	}
 	return nil, e.Bus.Send(ctx, report.Event(contract.EventRequestRefused, j, contract.KindFields{}, contract.Failed, refusal.Reason))
@@ -113,7 +126,7 @@ type Upload struct {
 }
 
 // Upload accepts the key's current object, unless it has been handled.
-func (e *Engine) Upload(ctx context.Context, u Upload) (_ []driver.Target, err error) {
+func (e *Engine) Upload(ctx context.Context, u Upload) (_ []Task, err error) {
 	c := Delivery{At: u.At, By: u.By}.call(contract.Request{
 		Action: contract.Publish, Actor: u.Actor, ContentType: contract.ContentTypeOf(u.Key),
 	})
@@ -127,9 +140,10 @@ func (e *Engine) Upload(ctx context.Context, u Upload) (_ []driver.Target, err e
 	}
 	c.ID = "s3://" + u.Bucket + "/" + u.Key + "?versionId=" + cmp.Or(object.Version, u.Version, u.At.String())
 	if contract.TypeOf(err) == contract.NotFound {
-		slog.InfoContext(ctx, "the uploaded object is gone", "key", u.Key)
-		return nil, nil
+		return nil, e.uploadGone(ctx, u, err)
 	}
+	c.Labels, c.Warnings = contract.LabelsFromMetadata(object.Metadata)
+	c.knownAs = c.Labels[contract.RequestIDMetadata]
 	if err != nil {
 		return e.Refuse(ctx, c, err)
 	}
@@ -144,8 +158,22 @@ func (e *Engine) Upload(ctx context.Context, u Upload) (_ []driver.Target, err e
 	return e.submit(ctx, c)
 }
 
+// unsureFor is how long S3 may deny having an object that it has. That happens in
+// the first quarter of an hour of a bucket's versioning.
+const unsureFor = 15 * time.Minute
+
+// uploadGone drops an upload whose object is missing, or has it delivered again if
+// S3 may be wrong.
+func (e *Engine) uploadGone(ctx context.Context, u Upload, missing error) error {
+	if u.Version != "" && e.Clock.Now().Sub(u.At) < unsureFor {
+		return contract.Errorf(contract.Unavailable, "%w; try again", missing)
+	}
+	slog.WarnContext(ctx, "the uploaded object is gone", "key", u.Key)
+	return nil
+}
+
 // Daily accepts a prune, with a look for drift, of every managed target.
-func (e *Engine) Daily(ctx context.Context, d Delivery) ([]driver.Target, error) {
+func (e *Engine) Daily(ctx context.Context, d Delivery) ([]Task, error) {
 	c := Delivery{ID: d.ID}.call(contract.Request{Action: contract.Prune, Actor: "schedule"})
 	c.daily = true
 	return e.Submit(ctx, c)

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -44,10 +45,20 @@ func (g guard) order() error {
 	case j.Request.IfVersion != nil && !g.serves(*j.Request.IfVersion):
 		return contract.Errorf(contract.Conflict,
 			"%s serves %s, not version %d as if_version asks", g.where(j, c), c.Live.Name(), *j.Request.IfVersion)
+	case j.Request.IfRelease != "" && !g.newest(j.Request.IfRelease):
+		return contract.Errorf(contract.Conflict,
+			"the newest release to %s is not %s as if_release asks: see imprint history", g.where(j, c), j.Request.IfRelease)
 	case in != nil && in.Canary && !c.Owns(in):
 		return rollout.ForeignCanary(g.traits.Noun, c.Channel, j)
 	}
 	return nil
+}
+
+// newest judges if_release. A release that waits beside the channel counts, and so
+// does the one that it would follow.
+func (g guard) newest(id string) bool {
+	waiting := g.state.Waiting(g.channel.Channel)
+	return id == g.channel.Last.ReleaseID || waiting != nil && id == waiting.ID || g.job.Gate != "" && g.job.Previous == g.channel.Live
 }
 
 // serves judges if_version. For a request that steers a release, the version in
@@ -66,32 +77,80 @@ func (g guard) serves(number int64) bool {
 	return p.Version.Number == number
 }
 
-// release refuses a release of the version, or returns the alarms that it will
-// watch. A request that starts nothing new meets only the checks of order.
-func (g guard) release(ctx context.Context) (watched []string, err error) {
+// clearance is what the guards have found for a release that none refuses, or
+// for a dry run that asks them to explain.
+type clearance struct {
+	// alarms are those that the release will watch.
+	alarms []string
+	guards []contract.Guard
+}
+
+// release refuses a release of the version. A request that starts nothing new
+// meets only the checks of order.
+func (g guard) release(ctx context.Context) (found clearance, err error) {
 	j, c, ref := g.job, g.channel, g.ref()
-	settled := !ref.IsZero() && ref == c.Live && ref == c.Stable() && c.AWS.Serving == ref.ID
-	if err := g.order(); err != nil || settled || c.Overtook(j) || g.state.Heading(c.Channel, ref) != nil {
-		return nil, err
+	if err := g.order(); err != nil || c.Overtook(j) || g.state.Heading(c.Channel, ref) != nil {
+		return found, err
 	}
-	settings := g.settings(c.Channel, j.Request.Settings)
-	if err := g.drv.Vet(ctx, g.state.Target, c.AWS, g.document, settings); err != nil {
-		return nil, err
+	settings := g.settingsOf(j, c.Channel)
+	var checks []func() error
+	if !c.Serves(ref) {
+		checks = append(checks, func() error { return g.held(ctx) }, func() error { return g.othersChannel(ctx) })
 	}
-	if err := g.barred(); err != nil {
-		return nil, err
+	if settled := !ref.IsZero() && ref == c.Live && ref == c.Stable() && c.AWS.Serving == ref.ID; !settled {
+		checks = append(checks,
+			func() error { return g.drv.Vet(ctx, g.state.Target, c.AWS, g.document, settings) },
+			func() error { return g.proven(ctx) },
+			g.barred,
+			func() (err error) { found.alarms, err = g.quiet(ctx, settings.Alarms); return err },
+			func() error { return g.changes(ctx, settings) })
 	}
-	if watched, err = g.quiet(ctx, settings.Alarms); err != nil || settings.AllowBreaking {
-		return watched, err
+	for _, check := range checks {
+		if err := check(); err != nil && (!j.Request.Explain || contract.TypeOf(err).Retryable()) {
+			return found, err
+		} else if err != nil {
+			found.guards = append(found.guards, contract.Guard{Message: err.Error()})
+		}
 	}
-	return watched, g.breaking(ctx, c.Live)
+	if !c.Serves(ref) {
+		found.guards = append(found.guards, g.waits(settings)...)
+	}
+	return found, nil
+}
+
+// waits lists the people for whom the release would wait.
+func (g guard) waits(settings contract.EffectiveSettings) (guards []contract.Guard) {
+	add := func(waits bool, format string, args ...any) {
+		if waits {
+			guards = append(guards, contract.Guard{Waits: true, Message: fmt.Sprintf(format, args...)})
+		}
+	}
+	untimed := slices.ContainsFunc(settings.Canary, func(step contract.CanaryStep) bool { return step.Minutes == nil })
+	add(g.needsApproval(g.job, g.channel.Channel), "it would wait for approve (require_approval)")
+	add(untimed && !g.channel.Live.IsZero(), "its canary would wait for promote")
+	add(settings.ConfirmMinutes > 0, "it would be undone unless promoted within %d minutes (confirm_minutes)", settings.ConfirmMinutes)
+	return guards
+}
+
+// changes refuses what the document may not change of what the channel serves.
+func (g guard) changes(ctx context.Context, settings contract.EffectiveSettings) error {
+	if g.job.Request.Urgent {
+		changes, err := g.diff(ctx, g.channel.Live)
+		return cmp.Or(err, contract.CheckUrgent(changes))
+	}
+	if settings.AllowBreaking {
+		return nil
+	}
+	return g.breaking(ctx, g.channel.Live)
 }
 
 // barred refuses a version, or a new one of a document, that an alarm took off
 // the channel.
 func (g guard) barred() error {
 	for _, bar := range g.channel.Barred {
-		if bar.Covers(g.ref(), g.digest()) && !g.job.Request.Force {
+		if covers := bar.Covers(g.ref(), g.digest()); covers && g.job.Request.Force {
+			g.job.Skip("alarms")
+		} else if covers {
 			return contract.Errorf(contract.Conflict,
 				"an alarm took %s of %s off %s %s: publish a fix, or set force to release its document again",
 				bar.Name(), g.job.Request.Target, g.traits.Noun, g.channel.Name)
@@ -103,6 +162,9 @@ func (g guard) barred() error {
 // quiet returns the alarms that exist and are not firing. Any other refuses a
 // release that is not forced.
 func (g guard) quiet(ctx context.Context, names []string) (quiet []string, err error) {
+	if g.job.Request.Urgent {
+		return nil, nil
+	}
 	firing, err := g.alarms.Firing(ctx, names)
 	if err != nil {
 		return nil, err
@@ -112,6 +174,7 @@ func (g guard) quiet(ctx context.Context, names []string) (quiet []string, err e
 		case exists && !on:
 			quiet = append(quiet, alarm)
 		case g.job.Request.Force:
+			g.job.Skip("alarms")
 			g.job.Warnf("alarm %q is firing or missing, so this forced release does not watch it", alarm)
 		case on:
 			return nil, contract.Errorf(contract.Conflict, "alarm %q is already firing: wait for it to clear, or set force", alarm)

@@ -3,10 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/ledger"
@@ -16,76 +15,107 @@ import (
 
 const defaultPage = 50
 
-// cursor holds a position in each of history's lists. On a later page, an empty
-// position means that the list has ended.
-type cursor struct {
+// historyPosition holds a position in each of history's lists. On a later page, an
+// empty one means that the list has ended.
+type historyPosition struct {
 	Versions string `json:"v,omitempty"`
 	Releases string `json:"r,omitempty"`
+	Audit    string `json:"a,omitempty"`
 }
 
-func parseCursor(text string) (at cursor, err error) {
-	data, err := base64.RawURLEncoding.DecodeString(text)
-	if text != "" && (err != nil || json.Unmarshal(data, &at) != nil || at == cursor{}) {
-		return at, contract.Errorf(contract.InvalidRequest, "cursor is not a next_cursor from history")
+// lists is one target's history, or that of all.
+type lists interface {
+	ReleasePage(context.Context, ledger.Query) (ledger.Page[model.Release], error)
+	AuditPage(context.Context, ledger.Query) (ledger.Page[contract.AuditEntry], error)
+}
+
+type historyQuery struct {
+	request  contract.Request
+	at, next historyPosition
+	out      contract.HistoryResult
+}
+
+func (e *Engine) history(ctx context.Context, r contract.Request) (_ contract.HistoryResult, err error) {
+	q := historyQuery{request: r, out: contract.HistoryResult{
+		Target: r.Target, Versions: []contract.VersionInfo{}, Releases: []contract.ReleaseInfo{}, Audit: []contract.AuditEntry{},
+	}}
+	if q.at, err = parseCursor[historyPosition](r.Cursor); err == nil && r.Target == "" {
+		err = q.changes(ctx, e.Ledger)
+	} else if err == nil {
+		err = q.one(ctx, e)
 	}
-	return at, nil
+	q.out.NextCursor = spellCursor(q.next)
+	return q.out, err
 }
 
-// next spells the cursor for a result, or is nil at the end.
-func (c cursor) next() *string {
-	if c == (cursor{}) {
-		return nil
+// page reads the next page of one list, unless that has ended.
+func page[T any](ctx context.Context, r contract.Request, at string, next *string,
+	read func(context.Context, ledger.Query) (ledger.Page[T], error),
+) ([]*T, error) {
+	if r.Cursor != "" && at == "" {
+		return nil, nil
 	}
-	data, _ := json.Marshal(c) // Strings always encode.
-	return new(base64.RawURLEncoding.EncodeToString(data))
+	since := *cmp.Or(r.Since, new(time.Time))
+	p, err := read(ctx, ledger.Query{After: at, Limit: cmp.Or(r.Limit, defaultPage), Channel: r.Channel, Since: since})
+	*next = p.Next
+	return p.Rows, err
 }
 
-func (e *Engine) history(ctx context.Context, r contract.Request) (contract.HistoryResult, error) {
-	out := contract.HistoryResult{Target: r.Target, Versions: []contract.VersionInfo{}, Releases: []contract.ReleaseInfo{}}
-	at, err := parseCursor(r.Cursor)
+// changes adds the releases and the audit trail.
+func (q *historyQuery) changes(ctx context.Context, from lists) error {
+	releases, err := page(ctx, q.request, q.at.Releases, &q.next.Releases, from.ReleasePage)
 	if err != nil {
-		return out, err
+		return err
 	}
+	if q.request.Target == "" {
+		slices.SortStableFunc(releases, func(a, b *model.Release) int { return b.At.Compare(a.At) })
+	}
+	for _, row := range releases {
+		row.Target, row.Overrides = cmp.Or(q.request.Target, row.Target), report.List(row.Overrides)
+		q.out.Releases = append(q.out.Releases, row.ReleaseInfo)
+	}
+	audit, err := page(ctx, q.request, q.at.Audit, &q.next.Audit, from.AuditPage)
+	for _, entry := range audit {
+		q.out.Audit = append(q.out.Audit, *entry)
+	}
+	return err
+}
+
+// one reads a target's history. With since it reads only the ledger, and lists only
+// the versions that are as new.
+func (q *historyQuery) one(ctx context.Context, e *Engine) error {
+	r := q.request
 	t, err := e.locate(ctx, r.Target)
 	if isMissing(err) {
 		refused, err := e.refusedBeforeCreation(ctx, t, r.Target, err)
 		for _, refusal := range refused {
-			out.Releases = append(out.Releases, contract.ReleaseInfo{
-				Action: contract.Publish, Channel: refusal.Channel, State: contract.Failed,
-				Reason: &refusal.Reason, Actor: refusal.Actor, At: refusal.At,
+			q.out.Releases = append(q.out.Releases, contract.ReleaseInfo{
+				Action: contract.Publish, Target: r.Target, Channel: refusal.Channel, State: contract.Failed,
+				Reason: &refusal.Reason, Actor: refusal.Actor, At: refusal.At, Overrides: []string{},
 			})
 		}
-		return out, err
+		return err
 	}
 	if err != nil {
-		return out, err
+		return err
 	}
 	v, err := e.read(ctx, t, nil)
-	first, limit := r.Cursor == "", cmp.Or(r.Limit, defaultPage)
-	if err == nil && first {
+	if err == nil && r.Cursor == "" && r.Since == nil {
 		v, err = withOutside(ctx, v)
 	}
-	var next cursor
-	var versions []*model.Version
-	var releases []*model.Release
-	if err == nil && (first || at.Versions != "") {
-		versions, next.Versions, err = v.tx.VersionPage(ctx, at.Versions, limit)
+	if err != nil {
+		return err
 	}
-	if err == nil && (first || at.Releases != "") {
-		releases, next.Releases, err = v.tx.ReleasePage(ctx, at.Releases, limit, func(row *model.Release) bool {
-			return r.Channel == "" || row.ChannelID == r.Channel || row.Channel != nil && *row.Channel == r.Channel
-		})
+	versions, err := page(ctx, r, q.at.Versions, &q.next.Versions, v.tx.VersionPage)
+	if err != nil {
+		return err
 	}
 	// The ledger has the bearers of a reissued number in no order.
 	slices.SortStableFunc(versions, model.NewestFirst)
 	for _, version := range versions {
-		out.Versions = append(out.Versions, report.Version(version, v.drv.Fields(version.ID)))
+		q.out.Versions = append(q.out.Versions, report.Version(version, v.drv.Fields(version.ID)))
 	}
-	for _, row := range releases {
-		out.Releases = append(out.Releases, row.ReleaseInfo)
-	}
-	out.NextCursor = next.next()
-	return out, err
+	return q.changes(ctx, &v.tx.History)
 }
 
 // withOutside returns a view that has the versions and the moves that were made
@@ -107,7 +137,7 @@ func withOutside(ctx context.Context, v *view) (*view, error) {
 	if !v.catalog.Provisional() {
 		return v, nil
 	}
-	if s := (&session{view: v}); !v.tx.Held() {
+	if s := (&session{view: v, worker: &worker{}}); !v.tx.Held() {
 		if s.close(ctx); !errors.Is(s.stopped, ledger.ErrHeld) {
 			return v, s.stopped
 		}

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
@@ -29,6 +31,9 @@ func (s *session) advance(ctx context.Context, j *model.Job) error {
 
 func (m *mover) advance(ctx context.Context) error {
 	j := m.job
+	if j.Rollout.Phase == model.Replaced {
+		return m.seeOff(ctx)
+	}
 	for m.session != nil || j.Rollout.Phase != model.Undoing {
 		observed, err := m.observe(ctx)
 		if err != nil || j.Done {
@@ -46,6 +51,25 @@ func (m *mover) advance(ctx context.Context) error {
 	return nil
 }
 
+// seeOff ends a replaced release once it is known what has become of its version.
+func (m *mover) seeOff(ctx context.Context) error {
+	if err := m.look(ctx); err != nil {
+		return err
+	}
+	j, c, undo := m.job, m.channel, m.job.Rollout.Undo
+	served := c.Live == j.Version || c.AWS.Incoming != nil && c.AWS.Incoming.Version == j.Version.ID
+	switch {
+	case !served:
+		m.journal.Conclude(j, undo.State, undo.Reason)
+	case m.state.Pending(c.Channel) != nil:
+	case c.Last.State == contract.Live:
+		m.journal.Conclude(j, contract.Superseded, undo.Reason+"; a newer request kept it")
+	default:
+		m.journal.Conclude(j, contract.Failed, undo.Reason+"; the way back failed, so it is still served")
+	}
+	return nil
+}
+
 func (m *mover) look(ctx context.Context) (err error) {
 	m.channel, err = m.channels.Look(ctx, m.job.Channel.ID, m.job.Request.Settings)
 	return err
@@ -56,17 +80,29 @@ func (m *mover) observe(ctx context.Context) (o rollout.Observed, err error) {
 	if err := m.look(ctx); err != nil || j.Done {
 		return o, err
 	}
-	j.Rebase(m.channel.Channel)
-	o = rollout.Observed{Job: j, Channel: m.channel.Channel, AWS: m.channel.AWS, Noun: m.traits.Noun, Tried: m.tried}
-	if r.Phase != model.Undoing {
-		if o.Firing, err = m.alarms.Firing(ctx, r.Settings.Alarms); err != nil {
-			return o, err
+	c := m.channel
+	j.Rebase(c.Channel)
+	o = rollout.Observed{Job: j, Channel: c.Channel, AWS: c.AWS, Noun: m.traits.Noun, Tried: m.tried}
+	if j.GoesBack() {
+		return o, nil
+	}
+	if o.Firing, err = m.alarms.Firing(ctx, r.Settings.Alarms); err != nil {
+		return o, err
+	}
+	for _, alarm := range r.Settings.Alarms {
+		if _, exists := o.Firing[alarm]; !exists {
+			j.Warnf("alarm %q was deleted during the release, and no longer guards it", alarm)
 		}
-		for _, alarm := range r.Settings.Alarms {
-			if _, exists := o.Firing[alarm]; !exists {
-				j.Warnf("alarm %q was deleted during the release, and no longer guards it", alarm)
-			}
-		}
+	}
+	if !rollout.Begun(j, c.AWS) && c.Live != j.Version {
+		holds, err := m.holds.against(ctx, j, c.Channel)
+		o.Hold = model.Longest(holds)
+		return o, err
+	}
+	if in := c.AWS.Incoming; m.traits.SharedChannels && !j.Urgent() && c.Owns(in) && in.Stoppable {
+		line, err := m.neighbours(ctx)
+		o.MakeWay = slices.ContainsFunc(line, func(other model.Due) bool { return other.Urgent && other.Before(j.Due()) })
+		return o, err
 	}
 	return o, nil
 }
@@ -94,11 +130,18 @@ func (m *mover) take(ctx context.Context, next model.Rollout, step rollout.Step)
 		c.Moves = []model.Ref{step.Goal}
 	case rollout.Wait:
 		m.journal.Progress(j, step.State, step.Reason)
+		m.journal.Await(j, step.For, step.Tell)
+		// What Imprint has just stopped to make way is gone in a moment.
+		if m.session != nil && j.Urgent() && c.AWS.Busy != "" && !step.Tell && m.now().Sub(next.StalledAt) < eagerFor {
+			m.session.wakeAt(j, m.now().Add(time.Second))
+		}
 	case rollout.End:
 		if step.State == contract.Live {
-			c.Prove(j.Digest)
+			c.Prove(j)
 		} else {
-			c.Return(next.Fallback, c.AWS.Incoming)
+			if c.Return(next.Fallback, c.AWS.Incoming); next.Started && !step.Goal.IsZero() && step.Goal != j.Version {
+				c.Disprove(j.Version)
+			}
 		}
 		m.journal.Conclude(j, step.State, step.Reason)
 	default:
@@ -114,6 +157,7 @@ func (m *mover) arrive(ctx context.Context, goal model.Ref) error {
 	if err := m.channels.SetLive(ctx, c.Channel, goal); err != nil || !c.AWS.Cached || len(c.Moves) == 0 {
 		return err
 	}
+	c.FlushAt = m.now().Add(driver.FlushAgainAfter)
 	err := m.drv.(driver.Flusher).Flush(ctx, m.state.Target, c.AWS)
 	if m.session.final(err) {
 		m.job.Warn("cached responses may be served until they expire: " + err.Error())
@@ -129,7 +173,7 @@ func (m *mover) move(ctx context.Context, goal model.Ref, move driver.Move) erro
 		return m.noChannel(j.Request.Target, c.Name, false)
 	}
 	if m.traits.SharedChannels {
-		if inbox, err := m.neighbours(ctx); err != nil || behind(inbox, j) {
+		if line, err := m.neighbours(ctx); err != nil || behind(line, j.Due()) {
 			return err
 		}
 	}
@@ -137,7 +181,7 @@ func (m *mover) move(ctx context.Context, goal model.Ref, move driver.Move) erro
 		return err
 	}
 	rolloutBefore, channelBefore := *r, *c.Channel
-	r.Start()
+	r.Start(m.now())
 	c.Send(goal, c.AWS.Exists)
 	err := m.change(ctx, func(ctx context.Context) error { return m.drv.Move(ctx, m.state.Target, c.AWS, move) },
 		func(now driver.Channel) bool {
@@ -148,6 +192,10 @@ func (m *mover) move(ctx context.Context, goal model.Ref, move driver.Move) erro
 	switch {
 	case err == nil:
 		r.Taken(move, m.now())
+		m.journal.Record(j)
+		if c.AWS.Immediate && c.AWS.Exists && !move.Canary {
+			m.channels.Note(c.AWS.After(move))
+		}
 	case busy, m.session.final(err):
 		// AWS turned the move away, so nothing has changed.
 		*r, *c.Channel = rolloutBefore, channelBefore

@@ -27,7 +27,7 @@ func (in *intake) createTarget(ctx context.Context, doc document.Checked) error 
 	}
 	// Whatever would refuse the publish has to do so before the target exists.
 	trial := *j
-	trial.Document = in.view.docs.Add(missing.Key(), doc)
+	file(in.view.docs, missing.Key(), &trial, doc)
 	if _, err := planPublish(ctx, in.view, &trial); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (in *intake) createTarget(ctx context.Context, doc document.Checked) error 
 			return err
 		}
 		if !v.tx.Held() {
-			if err := in.createUnder(ctx, &session{view: v}, doc); !errors.Is(err, ledger.ErrHeld) {
+			if err := in.createUnder(ctx, &session{view: v, worker: &worker{}}, doc); !errors.Is(err, ledger.ErrHeld) {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,18 +23,20 @@ type plan interface {
 }
 
 func (v *view) plan(ctx context.Context, j *model.Job) (plan, error) {
-	if j.MadeBy.Before(v.state.RetiredAt) && j.Request.Action != contract.Retire && !j.Daily {
-		return nil, errRetired(j)
+	if makesVersion(j) {
+		return planPublish(ctx, v, j)
 	}
 	switch j.Request.Action {
-	case contract.Publish:
-		return planPublish(ctx, v, j)
-	case contract.Release:
+	case contract.Publish, contract.Release:
 		return planRelease(ctx, v, j)
 	case contract.Rollback:
 		return planRollback(ctx, v, j)
 	case contract.Promote, contract.Abort:
 		return planSteer(ctx, v, j)
+	case contract.Approve, contract.Reject:
+		return planApproval(ctx, v, j)
+	case contract.Hold, contract.Unhold:
+		return planHold(ctx, v, j)
 	case contract.Configure:
 		return planConfigure(ctx, v, j)
 	case contract.Prune:
@@ -44,6 +47,20 @@ func (v *view) plan(ctx context.Context, j *model.Job) (plan, error) {
 		return nil, contract.Errorf(contract.Internal,
 			"this release cannot carry out a pending %q: deploy the newer release again", j.Request.Action)
 	}
+}
+
+// makesVersion reports whether the job has yet to find or make the version of a document.
+func makesVersion(j *model.Job) bool {
+	return j.Gate == "" && (j.Request.Snapshot || j.Document.Key != "")
+}
+
+// outlived refuses a request that was made before its target was retired. Holds outlast that.
+func (v *view) outlived(j *model.Job) error {
+	exempt := slices.Contains([]contract.Action{contract.Retire, contract.Hold, contract.Unhold}, j.Request.Action)
+	if j.MadeBy.Before(v.state.RetiredAt) && !exempt && !j.Daily {
+		return errRetired(j)
+	}
+	return nil
 }
 
 func errRetired(j *model.Job) error {
@@ -57,7 +74,10 @@ func (in *intake) dryRun(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	if doc != nil {
-		in.job.Document = in.docs.Add(in.job.Target.Key(), *doc)
+		file(in.docs, in.job.Target.Key(), in.job, *doc)
+	}
+	if err := in.view.refill(ctx, in.job); err != nil {
+		return nil, err
 	}
 	p, err := in.view.plan(ctx, in.job)
 	if err != nil {
@@ -68,25 +88,26 @@ func (in *intake) dryRun(ctx context.Context) (any, error) {
 
 // forecast answers the dry run of a request that would end on a version, which is
 // nil if it would be made. The changes are from base.
-func (v *view) forecast(ctx context.Context, j *model.Job, version *model.Version, base model.Ref) (any, error) {
+func (v *view) forecast(ctx context.Context, j *model.Job, version *model.Version, base model.Ref) (contract.Result, error) {
 	j.Finish(contract.Planned)
 	j.Digest, j.Created = j.Document.Digest, version == nil
-	if version != nil {
+	if j.SourceDigest = j.Document.Source.Digest; version != nil {
 		j.Version, j.Digest = version.Ref, version.Document.Digest
+		j.SourceDigest = cmp.Or(j.SourceDigest, version.Document.Source.Digest)
 	}
-	if j.Request.Channel != "" {
-		j.Previous = base
+	if j.Channel != nil {
+		j.Previous, j.Serving = base, v.state.Channels[j.Channel.ID].Live.Number
 	}
-	changes, err := v.changes(ctx, j, base)
+	changes, err := v.compare(ctx, j, base)
 	result := report.Result(j, v.drv.Fields(j.Version.ID))
-	result.Changes = report.List(changes)
+	result.Changes, result.Moved = report.List(changes), j.Channel != nil && j.Version != base
 	return result, err
 }
 
 // maxChanges keeps a reply small when one edit touches every route.
 const maxChanges = 1000
 
-func (v *view) changes(ctx context.Context, j *model.Job, base model.Ref) (_ []contract.Change, err error) {
+func (v *view) compare(ctx context.Context, j *model.Job, base model.Ref) (_ []contract.Change, err error) {
 	var from, to document.Checked
 	if j.Document.Key != "" {
 		to, err = v.docs.Get(ctx, j.Document)

@@ -85,7 +85,9 @@ func (p *prunePlan) apply(ctx context.Context, s *session) error {
 		return err
 	}
 	if len(removal.Versions) > 0 {
-		j.Events = append(j.Events, report.PrunedEvent(j, retention.PastLimits(s.settings(nil, j.Request.Settings))))
+		reason := retention.PastLimits(s.settings(nil, j.Request.Settings))
+		j.Events = append(j.Events, report.PrunedEvent(j, reason))
+		s.journal.Audit(j, contract.Prune, report.Removal(*removal, s.traits.Noun)+", "+reason)
 	}
 	if j.Background && len(removal.Failed) > 0 {
 		s.journal.Raise(j, contract.EventRequestRefused, contract.Failed, j.Warnings[0])
@@ -128,21 +130,4 @@ func (e *Engine) pruned(ctx context.Context, j *model.Job) (any, error) {
 		return nil, err
 	}
 	return p.preview(ctx, v)
-}
-
-// pruneAll prunes every managed target, and goes on past one that fails.
-func (e *Engine) pruneAll(ctx context.Context, c Call) (contract.PruneResult, error) {
-	all := contract.PruneResult{Deleted: []contract.PruneEntry{}, Kept: []contract.PruneEntry{}, DryRun: c.DryRun, Warnings: []string{}}
-	calls, err := e.forEachTarget(ctx, c)
-	for _, c := range calls {
-		answer, err := e.change(ctx, c)
-		if err != nil {
-			all.Warnings = append(all.Warnings, c.Target+": "+err.Error())
-			continue
-		}
-		one := answer.(contract.PruneResult)
-		all.Deleted, all.Kept = append(all.Deleted, one.Deleted...), append(all.Kept, one.Kept...)
-		all.Warnings = append(all.Warnings, one.Warnings...)
-	}
-	return all, err
 }

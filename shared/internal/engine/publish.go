@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/report"
+	"imprint/shared/internal/tracker"
 )
 
 // publishPlan finds or makes the version of a job's document, and releases it if
@@ -17,11 +19,13 @@ type publishPlan struct {
 	// Its channel is zero if the job names none, and its version is nil if one has
 	// to be made.
 	releasePlan
+	// home is the channel that the version is made for, even if it is not to move.
+	home  tracker.Channel
 	order catalog.Order
 }
 
 // readyToPublish ends an upload that a newer one has replaced, keeps a job that
-// waits for its turn from reading AWS in vain, and settles any earlier attempt.
+// waits for its turn from reading AWS in vain, and finishes any earlier attempt.
 func (s *session) readyToPublish(ctx context.Context, j *model.Job) (bool, error) {
 	if u := j.Upload; u != nil && j.Version.IsZero() {
 		current, err := s.e.Objects.Current(ctx, u.Bucket, u.Key)
@@ -37,16 +41,30 @@ func (s *session) readyToPublish(ctx context.Context, j *model.Job) (bool, error
 		s.wakeAt(j, s.state.Slot)
 		return false, nil
 	}
-	err := s.catalog.Settle(ctx, s.write)
+	var err error
+	if attempt := s.state.Attempt; attempt != nil && attempt.Paused && attempt.Job == j.ID {
+		err = s.resume(ctx, j)
+	} else {
+		err = s.catalog.Settle(ctx, s.writeAside)
+	}
 	return err == nil, err
+}
+
+// resume goes on with the version that the job had begun when AWS was not ready.
+func (s *session) resume(ctx context.Context, j *model.Job) (err error) {
+	p := &publishPlan{releasePlan: releasePlan{job: j}}
+	if err = p.findChannel(ctx, s.view); err == nil {
+		p.order, err = newOrder(ctx, s.view, j, p.home)
+	}
+	if err != nil {
+		return err
+	}
+	return s.catalog.Resume(ctx, s.writeAside, p.order)
 }
 
 func planPublish(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
 	p := &publishPlan{releasePlan: releasePlan{job: j}}
-	if err = v.catalog.Introduce(ctx); err == nil && j.Request.Channel != "" {
-		p.channel, err = v.channelOf(ctx, j, true)
-	}
-	if err == nil {
+	if err = p.findChannel(ctx, v); err == nil {
 		err = p.draft(ctx, v)
 	}
 	if err == nil {
@@ -57,28 +75,57 @@ func planPublish(ctx context.Context, v *view, j *model.Job) (_ plan, err error)
 	}
 	g := guard{view: v, job: j, channel: p.channel, version: p.version, document: &p.order.Draft.Document}
 	if p.channel.Channel != nil {
-		p.alarms, err = g.release(ctx)
-	} else if !p.order.Draft.Settings.AllowBreaking && g.ref() != v.state.Latest {
+		p.clearance, err = g.release(ctx)
+	} else if !p.order.Draft.Settings.AllowBreaking && g.ref() != v.state.Latest && p.home.Channel == nil {
 		err = g.breaking(ctx, v.state.Latest)
 	}
 	p.noteLeftovers(v)
 	return p, err
 }
 
+func (p *publishPlan) findChannel(ctx context.Context, v *view) (err error) {
+	j, r := p.job, p.job.Request
+	switch err = v.catalog.Introduce(ctx); {
+	case err != nil:
+	case r.Channel != "":
+		p.channel, err = v.channelOf(ctx, j, true)
+		p.home = p.channel
+	case r.ForChannel != "":
+		p.home, err = v.channels.Look(ctx, r.ForChannel, r.Settings)
+		if err == nil && !p.home.AWS.Exists && (v.traits.SharedChannels || !v.settingsOf(j, p.home.Channel).CreateChannel) {
+			err = v.noChannel(r.Target, r.ForChannel, true)
+		}
+	}
+	return err
+}
+
+// newOrder describes the version that a job would make. A snapshot has no document
+// until one is taken.
+func newOrder(ctx context.Context, v *view, j *model.Job, home tracker.Channel) (o catalog.Order, err error) {
+	o = catalog.Order{Job: j, Draft: driver.Draft{
+		Mark: model.NewID(), Description: j.Request.Description, Snapshot: j.Request.Snapshot, Channel: home.AWS,
+		Settings: v.settingsOf(j, home.Channel),
+	}}
+	if !o.Draft.Snapshot {
+		o.Draft.Document, err = v.docs.Get(ctx, j.Document)
+	}
+	if contract.TypeOf(err) == contract.NotFound && v.now().Sub(j.Accepted) < unsureFor {
+		err = contract.Errorf(contract.Unavailable, "%w; try again", err)
+	}
+	return o, err
+}
+
 // draft reads what the job would publish.
 func (p *publishPlan) draft(ctx context.Context, v *view) (err error) {
-	j, r := p.job, p.job.Request
-	p.order = catalog.Order{Job: j, Draft: driver.Draft{
-		Mark: model.NewID(), Description: r.Description, Snapshot: r.Snapshot, Channel: p.channel.AWS,
-		Settings: v.settings(p.channel.Channel, r.Settings),
-	}}
+	j := p.job
+	p.order, err = newOrder(ctx, v, j, p.home)
 	draft := &p.order.Draft
 	editor, edits := v.drv.(driver.Editor)
-	if !r.Snapshot {
-		draft.Document, err = v.docs.Get(ctx, j.Document)
-	} else if draft.Document, err = editor.Snapshot(ctx, v.state.Target); err == nil {
-		j.Warn(draft.Document.Warnings...)
-		j.Document = v.docs.Add(v.state.Target.Key(), draft.Document)
+	if draft.Snapshot {
+		if draft.Document, err = editor.Snapshot(ctx, v.state.Target); err == nil {
+			j.Warn(draft.Document.Warnings...)
+			j.Document = v.docs.Add(v.state.Target.Key(), draft.Document)
+		}
 	}
 	if err == nil && edits {
 		p.order.Outside, p.order.Memory, err = editor.Inspect(ctx, v.state.Target, draft, v.state.Memory)
@@ -89,7 +136,7 @@ func (p *publishPlan) draft(ctx context.Context, v *view) (err error) {
 // reusable returns a retained version of the job's document, or nil. It
 // prefers one that needs no move.
 func (p *publishPlan) reusable(ctx context.Context, v *view) (*model.Version, error) {
-	j, c := p.job, p.channel
+	j, c := p.job, p.home
 	if !j.Version.IsZero() {
 		return v.catalog.Record(ctx, j.Version)
 	}
@@ -129,44 +176,72 @@ func (p *publishPlan) noteLeftovers(v *view) {
 	}
 }
 
-func (p *publishPlan) preview(ctx context.Context, v *view) (any, error) {
-	p.job.Warn(report.VersionLimit(v.state, v.traits)...)
-	if p.channel.Channel == nil {
-		return v.forecast(ctx, p.job, p.version, v.state.Latest)
+func (p *publishPlan) advise(ctx context.Context, v *view) {
+	r := p.job.Request
+	if editor, ok := v.drv.(driver.Editor); ok {
+		p.job.Warn(editor.Advise(ctx, v.state.Target, p.order.Draft.Document, cmp.Or(r.Channel, r.ForChannel))...)
 	}
-	return p.releasePlan.preview(ctx, v)
+	p.job.Warn(report.VersionLimit(v.state, v.traits)...)
+}
+
+func (p *publishPlan) preview(ctx context.Context, v *view) (any, error) {
+	if p.advise(ctx, v); p.channel.Channel != nil {
+		return p.releasePlan.preview(ctx, v)
+	}
+	return v.forecast(ctx, p.job, p.version, v.state.Latest)
 }
 
 func (p *publishPlan) apply(ctx context.Context, s *session) (err error) {
 	j := p.job
+	if p.home.Channel == nil {
+		if err := s.noteChannels(ctx); err != nil {
+			return err
+		}
+	}
 	if p.version == nil {
 		if p.version, err = s.create(ctx, p.order); p.version == nil {
 			return err
 		}
 	}
-	p.claim(ctx, s)
-	s.state.Own(p.channel.Channel, j.Request.Owner)
-	if p.channel.Channel == nil {
+	if p.claim(ctx, s); p.channel.Channel == nil {
 		j.Finish(contract.Published)
 		return nil
 	}
 	return p.releasePlan.apply(ctx, s)
 }
 
-// claim makes the version the job's own and the target's latest.
+// noteChannels remembers what every channel serves, where AWS will not. Whoever
+// publishes without a channel may move one next, and then it can be rolled back.
+func (v *view) noteChannels(ctx context.Context) error {
+	if _, remembers := v.drv.(driver.Historian); remembers || !v.state.Surveyed {
+		return nil
+	}
+	channels, err := v.channels.List(ctx)
+	for i := 0; i < len(channels) && err == nil; i++ {
+		if known := v.state.Channels[channels[i].ID]; known == nil || v.state.Pending(known) == nil {
+			_, err = v.look(ctx, channels[i].ID)
+		}
+	}
+	return err
+}
+
+// claim makes the version the job's own and, unless a release has only filled it
+// again, the target's latest.
 func (p *publishPlan) claim(ctx context.Context, s *session) {
 	j, version := p.job, p.version
-	j.Version, j.Digest = version.Ref, version.Document.Digest
-	if editor, ok := s.drv.(driver.Editor); ok {
-		j.Warn(editor.Advise(ctx, s.state.Target, p.order.Draft.Document, j.Request.Channel)...)
-	}
-	j.Warn(report.VersionLimit(s.state, s.traits)...)
+	j.Version, j.Digest, j.SourceDigest = version.Ref, version.Document.Digest, j.Document.Source.Digest
+	p.advise(ctx, s.view)
 	if version.Unclaimed {
 		version.Unclaimed, version.Document, version.Description = false, j.Document, j.Request.Description
 		j.Created = true
 		s.journal.Raise(j, contract.EventVersionCreated, contract.Published, "a new document was published")
 	}
-	s.catalog.Use(version)
-	s.state.Publish(j)
+	// Of the sources that give one version, a promotion must fill the newest.
+	if j.SourceDigest != "" && j.SourceDigest != version.Document.Source.Digest {
+		version.Document.Source = j.Document.Source
+	}
+	if s.catalog.Use(version); j.Request.Action == contract.Publish {
+		s.state.Publish(j)
+	}
 	s.verify = true
 }

@@ -101,23 +101,27 @@ func (p *retirePlan) purge(ctx context.Context, s *session) (done bool, err erro
 	if done, err := deleteVersions(ctx, s, j, present); !done {
 		return false, err
 	}
-	for _, c := range s.state.Channels {
-		c.Baked, c.Barred = nil, nil
-	}
+	s.state.Purge(j.Made)
 	err = s.write(ctx, lease.Change{Send: func(ctx context.Context) (err error) {
-		done, err = s.e.Archive.Purge(ctx, j.TargetKey+"/", func() (spared []string, err error) {
-			inbox, err := s.e.Ledger.Inbox(ctx, j.TargetKey+"#")
-			for _, other := range inbox {
-				if other.Made.After(j.Made) && other.Document.Key != "" {
-					spared = append(spared, other.Document.Key)
-				}
-			}
-			return spared, err
-		})
+		done, err = s.e.Archive.Purge(ctx, j.TargetKey+"/", func() ([]string, error) { return p.spared(ctx, s) })
 		return err
 	}})
 	if err == nil && !done {
 		s.wakeAt(j, s.now())
 	}
 	return done, err
+}
+
+// spared returns the starts of the keys that newer requests wait with.
+func (p *retirePlan) spared(ctx context.Context, s *session) (spared []string, err error) {
+	now, err := s.e.Ledger.Open(ctx, s.state.Target)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range now.Jobs {
+		if !other.Made.Before(p.job.Made) {
+			spared = append(spared, folderAfter(other)+"/", other.Document.Key, other.Document.Source.Key)
+		}
+	}
+	return without(spared, ""), nil
 }

@@ -1,12 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
+	"imprint/shared/internal/report"
 	"imprint/shared/internal/tracker"
 )
 
@@ -16,8 +17,7 @@ type releasePlan struct {
 	job     *model.Job
 	channel tracker.Channel
 	version *model.Version
-	// alarms are those that the release will watch.
-	alarms []string
+	clearance
 }
 
 func planRelease(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
@@ -25,19 +25,18 @@ func planRelease(ctx context.Context, v *view, j *model.Job) (_ plan, err error)
 	if p.channel, err = v.channelOf(ctx, j, true); err != nil {
 		return nil, err
 	}
-	if r.Version != nil {
-		p.version, err = v.catalog.Numbered(ctx, r.Target, *r.Version)
-	} else {
-		p.version, err = v.servedBy(ctx, r.Target, r.FromChannel)
-	}
+	p.version, err = v.wanted(ctx, j)
 	if err == nil && !p.channel.Serves(p.version.Ref) {
 		err = v.require(ctx, r, p.version.Ref)
 	}
 	if err == nil {
-		p.alarms, err = guard{view: v, job: j, channel: p.channel, version: p.version}.release(ctx)
+		p.clearance, err = guard{view: v, job: j, channel: p.channel, version: p.version}.release(ctx)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if j.Request.PromotedFrom == nil {
+		j.Request.PromotedFrom = promotion(r, p.version)
 	}
 	p.noteOutside(ctx, v)
 	// A permission may be for one stage only, so each stage needs its own look.
@@ -53,7 +52,7 @@ func planRelease(ctx context.Context, v *view, j *model.Job) (_ plan, err error)
 // never fails, since it must not stand in the way of a rollback.
 func (p *releasePlan) noteOutside(ctx context.Context, v *view) {
 	editor, ok := v.drv.(driver.Editor)
-	if !ok || p.version.Outside == "" {
+	if !ok || p.version.Outside == "" || v.state.Attempt != nil {
 		return
 	}
 	if outside, _, err := editor.Inspect(ctx, v.state.Target, nil, v.state.Memory); err == nil && outside != p.version.Outside {
@@ -62,85 +61,63 @@ func (p *releasePlan) noteOutside(ctx context.Context, v *view) {
 	}
 }
 
+// noteOverrides warns of whatever overrides what the channel serves.
+func (p *releasePlan) noteOverrides(ctx context.Context, v *view) {
+	if warner, ok := v.drv.(driver.Warner); ok {
+		p.job.Warn(warner.Warn(ctx, v.state.Target, p.channel.AWS)...)
+	}
+}
+
+// moves reports whether the release would have to move the channel.
+func (p *releasePlan) moves(v *view) bool {
+	if p.version == nil {
+		return true
+	}
+	return !p.channel.Overtook(p.job) && !p.channel.Serves(p.version.Ref) && v.state.Heading(p.channel.Channel, p.version.Ref) == nil
+}
+
 func (p *releasePlan) preview(ctx context.Context, v *view) (any, error) {
-	return v.forecast(ctx, p.job, p.version, p.channel.Live)
+	moves := p.moves(v)
+	if moves {
+		p.noteOverrides(ctx, v)
+	}
+	result, err := v.forecast(ctx, p.job, p.version, p.channel.Live)
+	if result.Moved = moves; p.job.Request.Explain {
+		result.Guards = report.List(p.guards)
+	}
+	return result, err
 }
 
 // apply makes the job the channel's newest request and starts its rollout,
-// unless a newer request is in place or the channel needs no move.
+// unless a newer request is in place, a gate is shut or the channel needs no move.
 func (p *releasePlan) apply(ctx context.Context, s *session) error {
 	j, c := p.job, p.channel
-	j.Version, j.Digest, j.Previous = p.version.Ref, p.version.Document.Digest, c.Live
+	j.Version, j.Digest, j.Previous, j.Serving = p.version.Ref, p.version.Document.Digest, c.Live, c.Live.Number
+	j.SourceDigest = cmp.Or(j.SourceDigest, p.version.Document.Source.Digest)
 	if c.Overtook(j) {
 		s.journal.Conclude(j, contract.Superseded, "a newer request for "+s.traits.Noun+" "+c.Name+" came first")
 		return nil
 	}
-	c.Managed, c.Drift, s.verify = true, nil, true
-	c.Ask(j)
-	s.state.Manage(j)
+	p.takeTurn(s)
+	if p.moves(s.view) && !j.GoesBack() {
+		if waits, err := s.atGate(ctx, j, c.Channel); waits || err != nil {
+			return err
+		}
+		if err := p.keepServed(ctx, s); err != nil {
+			return err
+		}
+	}
+	c.Drift = nil
 	if same := s.state.Heading(c.Channel, j.Version); same != nil && (!j.GoesBack() || same.GoesBack()) {
-		j.Join(same)
+		p.join(s, same)
 		return nil
 	}
-	_, undoes := s.state.RollbackVersion(c.Channel)
-	c.RolledBack, c.RolledBackIf = j.GoesBack(), 0
-	p.displace(s)
-	switch {
-	case j.GoesBack():
-		if j.Request.IfVersion != nil {
-			c.RolledBackIf = *j.Request.IfVersion
-		}
-		if !undoes {
-			c.Baked = c.Baked[:len(c.Baked)-1]
-		}
-	case c.Serves(j.Version) && (j.Version == c.Stable() || len(c.Moves) == 0):
-		p.stay()
+	if p.admit(s); j.Done {
 		return nil
 	}
-	j.Rollout = p.newRollout(s.view)
-	s.journal.Progress(j, contract.Queued, "")
-	return s.advance(ctx, j)
-}
-
-// displace ends the release that is under way on the channel.
-func (p *releasePlan) displace(s *session) {
-	j := p.job
-	switch pending := s.state.Pending(p.channel.Channel); {
-	case pending == nil:
-	case j.GoesBack() && pending.Rollout.Started:
-		j.Previous = pending.Version
-		s.journal.Cancel(pending, contract.RolledBack, "rolled back"+j.AskedBy())
-	default:
-		s.journal.Cancel(pending, contract.Superseded,
-			fmt.Sprintf("superseded by a %s of %s%s", j.Request.Action, j.Version.Name(), j.AskedBy()))
+	err := s.advance(ctx, j)
+	if err == nil {
+		p.noteOverrides(ctx, s.view)
 	}
-}
-
-// stay answers with the release by which the channel already came to the version.
-func (p *releasePlan) stay() {
-	j, c := p.job, p.channel
-	c.MarkStable()
-	j.Finish(contract.Live)
-	if j.Previous = c.BeforeStable(); c.Arrival.Version == j.Version {
-		j.ReleaseID, j.Previous = c.Arrival.ReleaseID, c.Arrival.Previous
-	}
-	if c.Last.State != contract.Live {
-		c.Last = model.Summary{ReleaseID: j.ReleaseID, State: contract.Live}
-	}
-}
-
-// newRollout fixes how the release will go. A way back to the stable version
-// takes no steps and watches no alarm.
-func (p *releasePlan) newRollout(v *view) *model.Rollout {
-	j, c := p.job, p.channel
-	settings := v.settings(c.Channel, j.Request.Settings)
-	settings.Variables, settings.Alarms = nil, p.alarms
-	switch {
-	case j.GoesBack(), j.Version == c.Stable():
-		settings.Canary, settings.Alarms, settings.BakeMinutes = nil, nil, 0
-	case c.Live.IsZero() && len(settings.Canary) > 0:
-		settings.Canary = nil
-		j.Warn("this first release has nothing to compare with, so it skips the canary and goes straight live")
-	}
-	return &model.Rollout{Phase: model.Queued, Settings: settings, Fallback: c.Stable()}
+	return err
 }

@@ -83,9 +83,9 @@ func (p *retirePlan) named(ctx context.Context, v *view) (*model.Channel, error)
 	switch {
 	case err != nil, !c.AWS.Exists && known != nil:
 		return known, err
-	case !c.AWS.Exists:
+	case !c.AWS.Exists && c.RetiredAt.IsZero():
 		p.job.Warnf("there was nothing to retire: %s has no %s %q", r.Target, v.traits.Noun, r.Channel)
-	case r.Purge && !c.Created && !v.traits.SharedChannels:
+	case c.AWS.Exists && r.Purge && !c.Created && !v.traits.SharedChannels:
 		p.job.Warnf("%s %s goes on serving: Imprint did not create it, so does not delete it", v.traits.Noun, c.Name)
 	}
 	return c.Channel, nil
@@ -126,7 +126,7 @@ func (p *retirePlan) preview(ctx context.Context, v *view) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		would.Versions = make([]int64, len(present))
+		would.Unlisted = len(present)
 	}
 	return report.Retirement(p.job.Request, state, would, p.job.Warnings...), nil
 }
@@ -137,7 +137,11 @@ func (p *retirePlan) apply(ctx context.Context, s *session) error {
 		j.Finish(contract.Skipped)
 		return nil
 	}
+	if err := s.catalog.Unsettled(); err != nil && p.deletes() && p.whole {
+		return err
+	}
 	j.Removal.Target = p.whole
+	j.Changed = j.Changed || p.whole && s.state.Managed || slices.ContainsFunc(p.leaving, func(c *model.Channel) bool { return c.Managed })
 	for _, c := range p.leaving {
 		if err := p.cancelRelease(ctx, s, c); err != nil {
 			return err
@@ -155,13 +159,35 @@ func (p *retirePlan) apply(ctx context.Context, s *session) error {
 			return err
 		}
 	}
+	if p.retires() {
+		s.journal.Audit(j, contract.Retire, p.detail(s.traits.Noun))
+	}
 	j.Finish(contract.Retired)
 	return nil
+}
+
+// retires reports whether the job has ended or deleted anything.
+func (p *retirePlan) retires() bool {
+	return p.job.Changed || p.job.Removal.Count()+len(p.job.Removal.Channels) > 0
+}
+
+func (p *retirePlan) detail(noun string) string {
+	detail := "the " + noun + " is retired"
+	if p.whole {
+		detail = "the target is retired"
+	}
+	if deleted := report.Removal(p.job.Removal, noun); deleted != "" {
+		detail += "; " + deleted
+	}
+	return detail
 }
 
 // cancelRelease ends a channel's pending release. A rollout is stopped, so that no
 // canary is left behind that nobody would ever finish.
 func (p *retirePlan) cancelRelease(ctx context.Context, s *session, c *model.Channel) error {
+	if waiting := s.state.Waiting(c); waiting != nil {
+		s.journal.Conclude(waiting, contract.Superseded, "retired"+p.job.AskedBy())
+	}
 	release := s.state.Pending(c)
 	if release == nil {
 		return nil
@@ -177,7 +203,7 @@ func (p *retirePlan) cancelRelease(ctx context.Context, s *session, c *model.Cha
 	if !release.Done {
 		s.journal.Cancel(release, contract.Superseded, "retired"+p.job.AskedBy())
 	}
-	c.MarkStable()
+	c.MarkStableBeside(s.channels.Seen(c.ID).Incoming)
 	return nil
 }
 

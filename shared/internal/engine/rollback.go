@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"imprint/shared/contract"
@@ -10,6 +11,9 @@ import (
 
 // planRollback sends a channel to the version that was live before.
 func planRollback(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
+	if release := v.state.Unfinished(j.Request.IfRelease); release != nil && !cmp.Or(release.Rollout, &model.Rollout{}).Started {
+		return planSteer(ctx, v, j) // It has moved nothing, so it only has to be withdrawn.
+	}
 	p := &releasePlan{job: j, version: &model.Version{}}
 	if p.channel, err = v.channelOf(ctx, j, false); err != nil {
 		return nil, err
@@ -36,12 +40,15 @@ func rollbackGoal(v *view, j *model.Job, c tracker.Channel) (goal model.Ref, err
 	r := j.Request
 	asksAbout := func(number int64) bool { return r.IfVersion == nil || *r.IfVersion == number }
 	p := v.state.Pending(c.Channel)
+	if last := c.Last; r.IfRelease != "" && p == nil && last.State != contract.Live {
+		return goal, contract.Errorf(contract.Conflict, "release %s to %s has already ended %s", r.IfRelease, v.where(j, c), last.State)
+	}
 	if p != nil && p.Request.Action == contract.Rollback && p.Rollout.Phase != model.Undoing && asksAbout(c.Live.Number) {
 		return p.Version, nil
 	}
 	// After an undone rollout the channel serves what it did, so the same
 	// if_version proves nothing.
-	if c.RolledBack && r.RequestID == "" && asksAbout(c.RolledBackIf) {
+	if c.RolledBack && j.Receipt == j.ID && r.IfRelease == "" && asksAbout(c.RolledBackIf) {
 		errorType := contract.InvalidRequest
 		if r.IfVersion != nil {
 			errorType = contract.Conflict

@@ -1,105 +1,92 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/deadline"
+	"imprint/shared/internal/driver"
 	"imprint/shared/internal/ledger"
 	"imprint/shared/internal/model"
 )
 
-// abandonedAfter is how long a new job may lie untouched before it is suspected
-// of crashing whoever takes it up.
-const abandonedAfter = 30 * time.Second
+const (
+	// abandonedAfter is how long a new job may lie untouched before it is suspected
+	// of crashing whoever takes it up.
+	abandonedAfter = 30 * time.Second
+	// eagerFor is how long an invocation keeps looking at a wait that no caller
+	// shares, before it leaves that to the schedule.
+	eagerFor = 20 * time.Second
+)
 
-// run takes every job of the target as far as it goes, announces the outcomes
-// and closes the session. It reports false if another session got there first.
-// New requests go first, so that a release about to be cancelled takes no
-// further step.
+// run gives the target's jobs a step each, first things first, announces the
+// outcomes and closes the session. It reports false if another session got there first.
 func (s *session) run(ctx context.Context) bool {
-	if s.offered = s.state.Jobs; len(s.offered) > 0 {
-		s.state.Target = slices.MaxFunc(s.offered, func(a, b *model.Job) int { return a.Accepted.Compare(b.Accepted) }).Target
-	}
+	s.offered = s.state.Jobs
 	abandoned := s.tx.Abandoned()
-	// A failed repair must not stand in the way of a rollback. A publish tries
-	// it again, and reports the failure.
-	if err := s.catalog.Settle(ctx, s.write); err != nil && !errors.Is(err, ledger.ErrHeld) {
-		slog.WarnContext(ctx, "an unfinished attempt is not settled yet", "target", s.state.Target.Key(), "error", err)
+	for j := s.next(); j != nil && s.stopped == nil && !deadline.Near(ctx, 0); j = s.next() {
+		s.worker.stepped[j.ID] = true
+		s.handle(ctx, j, abandoned)
+		s.news = s.news || j.Done || len(j.Events) > 0
+		s.wakeDependents(j)
 	}
-	skip := s.standingBack()
-	for _, j := range s.offered {
-		if j.Rollout == nil && !skip[j] && !s.awaitsRetire(j) {
-			skip[j] = !s.handle(ctx, j, abandoned)
-		}
-	}
-	for _, j := range s.offered {
-		if j.Rollout != nil && !skip[j] {
-			s.handle(ctx, j, abandoned)
-		}
-	}
-	s.state.Forget(s.now(), s.traits.ReissuesIDs)
 	s.announce(ctx)
+	if !s.more && !s.hurried() {
+		s.upkeep(ctx)
+	}
 	s.close(ctx)
 	return s.tx.Leased() || !errors.Is(s.stopped, ledger.ErrHeld)
 }
 
-// standingBack returns the jobs that sit this session out: while there is new work
-// or news to tell, those that keep crashing the function. A retire must keep
-// its place.
-func (s *session) standingBack() map[*model.Job]bool {
-	skip := map[*model.Job]bool{}
-	if slices.ContainsFunc(s.offered, func(j *model.Job) bool { return j.Done || j.Rollout == nil && j.Tries == 0 }) {
-		for _, j := range s.offered {
-			skip[j] = j.Crashes() && j.Request.Action != contract.Retire
-		}
+// handle gives a job one step. Abandoned says that the last session may have crashed.
+func (s *session) handle(ctx context.Context, j *model.Job, abandoned bool) {
+	if j.Done {
+		return
 	}
-	return skip
-}
-
-// awaitsRetire reports whether an older retire is unfinished, whose purge would
-// take what the job makes.
-func (s *session) awaitsRetire(j *model.Job) bool {
-	return slices.ContainsFunc(s.state.Jobs, func(older *model.Job) bool {
-		reaches := older.Removal.Target || older.Request.Channel == "" || older.Request.Channel == j.Request.Channel
-		return older.Request.Action == contract.Retire && !older.Done && reaches && model.InOrder(older, j) < 0
-	})
-}
-
-// handle gives a job one step and reports whether that went without trouble.
-// Abandoned says that the last session may have crashed.
-func (s *session) handle(ctx context.Context, j *model.Job, abandoned bool) bool {
-	if j.Done || s.stopped != nil || deadline.Near(ctx, 0) {
-		return j.Done
-	}
-	attended := j.ID == s.own && !j.Background
+	attended := s.owns(j) && !j.Background
 	if err := j.Exhausted(s.now()); err != nil {
 		s.journal.Fail(j, err, attended)
 		j.Succeed()
 	}
+	before := j.Retry
 	untouched := j.State == "" && j.Trouble == "" && s.now().Sub(j.Accepted) > abandonedAfter
 	suspect := abandoned || untouched || j.Crashes()
 	// A suspect's try is saved first, since a crash would leave no trace of it.
 	if j.Begin(s.now()); suspect && s.save(ctx) != nil {
-		return false
+		return
 	}
 	for !j.Done {
 		err := s.retry(ctx, func() error { return s.step(ctx, j) })
+		if wait, notReady := errors.AsType[driver.NotReady](err); notReady && s.stopped == nil {
+			if s.awaitAWS(j, wait); wait.After == 0 {
+				j.Retry = before // This was no try, and does not end a run of them.
+				return
+			}
+			break
+		}
 		if err == nil {
 			break
 		}
 		if !s.final(err) {
 			s.troubled(ctx, j, err)
-			return false
+			return
 		}
 		s.journal.Fail(j, err, attended)
 	}
 	j.Succeed()
-	return true
+}
+
+// awaitAWS leaves a job to wait, without the lease and without counting a failure.
+func (s *session) awaitAWS(j *model.Job, wait driver.NotReady) {
+	j.State = cmp.Or(j.State, contract.Queued)
+	s.journal.Await(j, "AWS: "+wait.Why, j.Urgent())
+	if wait.After > 0 && (s.owns(j) || s.now().Sub(j.Wait.Since) < eagerFor) {
+		s.wakeAt(j, s.now().Add(wait.After))
+	}
 }
 
 func (s *session) troubled(ctx context.Context, j *model.Job, err error) {
@@ -108,7 +95,10 @@ func (s *session) troubled(ctx context.Context, j *model.Job, err error) {
 	}
 	j.Trouble = contract.AsError(err).Message
 	slog.WarnContext(ctx, "a step failed and will be tried again", "target", j.TargetKey, "job", j.ID, "error", j.Trouble)
-	if j.ID == s.own {
+	if j.GoesBack() && !j.Done && !j.Wait.Told && s.now().Sub(j.Since) >= time.Minute {
+		s.journal.Await(j, "AWS, which keeps failing: "+j.Trouble, true)
+	}
+	if s.owns(j) {
 		s.trouble = err
 	}
 }
@@ -122,7 +112,18 @@ func (s *session) step(ctx context.Context, j *model.Job) error {
 		return j.Error
 	case j.Alarm != "":
 		return s.onAlarm(ctx, j)
-	case j.Request.Action == contract.Publish:
+	case j.Waiting():
+		if waits, err := s.atGate(ctx, j, s.state.Channels[j.Channel.ID]); waits || err != nil {
+			return err
+		}
+	}
+	if err := s.outlived(j); err != nil {
+		return err
+	}
+	if err := s.refill(ctx, j); err != nil {
+		return err
+	}
+	if makesVersion(j) {
 		if ready, err := s.readyToPublish(ctx, j); !ready {
 			return err
 		}

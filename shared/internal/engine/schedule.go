@@ -3,198 +3,153 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
-	"imprint/shared/contract"
-	"imprint/shared/internal/catalog"
 	"imprint/shared/internal/deadline"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/ledger"
+	"imprint/shared/internal/lease"
 	"imprint/shared/internal/model"
+	"imprint/shared/internal/pace"
 )
 
-// parallel is how many targets an invocation works on at once.
-const parallel = 4
-
-// Work takes the targets' jobs as far as they go without a long wait. What is
-// left, or fails for now, stays in the inbox for the minute schedule.
-func (e *Engine) Work(ctx context.Context, targets []driver.Target) {
-	var group sync.WaitGroup
-	running := make(chan struct{}, parallel)
-	started := map[string]bool{}
-	for _, t := range targets {
-		if started[t.Key()] {
-			continue
-		}
-		started[t.Key()] = true
-		running <- struct{}{}
-		group.Go(func() {
-			for {
-				p := (&worker{e: e}).drive(ctx, t)
-				<-running
-				if p.trouble != nil {
-					slog.WarnContext(ctx, "work is left for the schedule", "target", t.Key(), "error", p.trouble)
-				}
-				if p.wake.IsZero() || !deadline.Wait(ctx, p.wake.Sub(e.Clock.Now())) {
-					return
-				}
-				running <- struct{}{}
-			}
-		})
-	}
-	group.Wait()
+// Task is a target that has work, for Work.
+type Task struct {
+	target driver.Target
+	rank   model.Rank
+	alarms *reading
 }
 
-// worker runs sessions for one caller, or for the schedule.
-type worker struct {
-	e *Engine
-	// own is the job whose caller is waiting, and docs holds its document.
-	own  string
-	docs *catalog.Documents
-	// opened, if set, spares the first session its read of the target.
-	opened *view
-}
+func taskOf(j *model.Job) Task { return Task{target: j.Target, rank: j.Due().Rank} }
 
-// pass is what came of a worker's sessions on a target.
-type pass struct {
-	// wake is when the caller's job, or any job if there is no caller, wants
-	// another step soon. Trouble is what held it up.
-	wake    time.Time
-	trouble error
-	// saved is the last session, if it saved all that it did.
-	saved *session
-}
+const (
+	// watchedPerTick is how many resting releases a tick compares with AWS. Their
+	// alarms and their times are heeded at every tick, however many there are.
+	watchedPerTick = 20
+	// stillDeleting is how long after a delete its invocation counts as at work.
+	stillDeleting = 30 * time.Second
+)
 
-// find returns a job as it is now, and whether it has left the inbox.
-func (p pass) find(ctx context.Context, l *ledger.Ledger, t model.Ticket) (j *model.Job, finished bool, err error) {
-	if p.saved != nil {
-		if i := slices.IndexFunc(p.saved.offered, func(j *model.Job) bool { return j.ID == t.ID }); i >= 0 {
-			j = p.saved.offered[i]
-			return j, !slices.Contains(p.saved.state.Jobs, j), nil
-		}
-	}
-	return l.Job(ctx, t)
-}
-
-// drive runs a session on the target unless someone else is, and then one for
-// any work that was kept waiting by it.
-func (w *worker) drive(ctx context.Context, t driver.Target) (p pass) {
-	nudged := map[string]bool{}
-	for queue := []driver.Target{t}; len(queue) > 0 && !deadline.Near(ctx, 0); queue = queue[1:] {
-		s, err := w.session(ctx, queue[0])
-		if queue[0].Key() == t.Key() {
-			p.saved = nil
-		}
-		if err == nil && (s.tx.Held() || !s.run(ctx)) {
-			continue
-		}
-		if err == nil && queue[0].Key() == t.Key() {
-			if p = s.pass; s.stopped == nil {
-				p.saved = s
-			}
-		}
-		var next []driver.Target
-		if err = cmp.Or(err, s.stopped); err == nil {
-			next, err = s.keptWaiting(ctx, nudged)
-		}
-		if err != nil {
-			return pass{trouble: cmp.Or(p.trouble, err), saved: p.saved}
-		}
-		queue = append(queue, next...)
-	}
-	return p
-}
-
-func (w *worker) session(ctx context.Context, t driver.Target) (s *session, err error) {
-	s = &session{view: w.opened, own: w.own}
-	if w.opened = nil; s.view == nil {
-		s.view, err = w.e.open(ctx, t, w.docs)
-	}
-	return s, err
-}
-
-// keptWaiting returns the targets that can go on now that the session is over:
-// its own, if a job was added meanwhile, and the next in line for a shared channel.
-func (s *session) keptWaiting(ctx context.Context, nudged map[string]bool) (targets []driver.Target, err error) {
-	inbox, err := s.neighbours(ctx)
-	if slices.ContainsFunc(inbox, func(j *model.Job) bool {
-		offered := slices.ContainsFunc(s.offered, func(o *model.Job) bool { return o.ID == j.ID })
-		return j.TargetKey == s.state.Target.Key() && !offered
-	}) {
-		targets = append(targets, s.state.Target)
-	}
-	for _, j := range inbox {
-		if s.traits.SharedChannels && inLine(j) && !behind(inbox, j) && !nudged[j.ID] {
-			nudged[j.ID], targets = true, append(targets, j.Target)
-		}
-	}
-	return targets, err
-}
-
-// neighbours returns the jobs of this target and of those that share its channels.
-func (v *view) neighbours(ctx context.Context) ([]*model.Job, error) {
-	t := v.state.Target
-	if v.traits.SharedChannels {
-		return v.e.Ledger.Inbox(ctx, string(t.Kind)+"/"+t.IDs[0]+"/")
-	}
-	return v.e.Ledger.Inbox(ctx, t.Key()+"#")
-}
-
-// inLine reports whether a job waits for its turn on its channel. One that
-// keeps failing holds nobody up.
-func inLine(j *model.Job) bool {
-	return j.Rolling() && j.Trouble == "" && (j.State == contract.Queued || j.Rollout.Phase == model.Undoing)
-}
-
-// behind reports whether another target's release goes to j's channel before j:
-// a way back comes first, and then the older request.
-func behind(inbox []*model.Job, j *model.Job) bool {
-	return slices.ContainsFunc(inbox, func(other *model.Job) bool {
-		if other.TargetKey == j.TargetKey || !inLine(other) || other.Channel.ID != j.Channel.ID {
-			return false
-		}
-		if other.GoesBack() != j.GoesBack() {
-			return other.GoesBack()
-		}
-		return model.InOrder(other, j) < 0
-	})
-}
-
-// stillDeleting is how long after a delete its invocation counts as at work.
-const stillDeleting = 30 * time.Second
-
-// Tick returns every target with pending work, oldest work first, and reports
-// how long the most overdue has waited. While an invocation is deleting, a prune
-// is neither overdue nor a reason to start on its target, since each further
-// invocation would add to the rate of calls.
-func (e *Engine) Tick(ctx context.Context) (targets []driver.Target, err error) {
-	inbox, err := e.Ledger.Inbox(ctx, "")
+// Tick returns the work that is due, and reports how long the most overdue has waited.
+func (e *Engine) Tick(ctx context.Context) (tasks []Task, err error) {
+	work, err := e.Ledger.Work(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	now := e.Clock.Now()
-	deleting := slices.ContainsFunc(inbox, func(j *model.Job) bool { return now.Sub(j.Removal.At) < stillDeleting })
+	now, alarms := e.Clock.Now(), e.readAlarms(ctx, work)
+	// Each further invocation that prunes would add to the rate of calls.
+	deleting := slices.ContainsFunc(work, func(due model.Due) bool { return now.Sub(due.DeletedAt) < stillDeleting })
+	slices.SortStableFunc(work, func(a, b model.Due) int { return a.Made.Compare(b.Made) })
+	var resting []Task
 	var oldest time.Duration
-	for _, j := range inbox {
-		if !deleting || j.Request.Action != contract.Prune {
-			targets, oldest = append(targets, j.Target), max(oldest, now.Sub(cmp.Or(stuckSince(j), now)))
+	for _, due := range work {
+		oldest = max(oldest, now.Sub(cmp.Or(due.StuckSince, now)))
+		task := Task{target: due.Target, rank: due.RankAt(now), alarms: alarms}
+		if alarms.anyKnownFiring(due.Alarms) {
+			task.rank = model.WayBack
+		}
+		if task.rank == model.Resting {
+			resting = append(resting, task)
+		} else if task.rank != model.Housekeeping || !deleting {
+			tasks = append(tasks, task)
 		}
 	}
+	for i := range min(len(resting), watchedPerTick) {
+		tasks = append(tasks, resting[(int(now.Unix()/60)*watchedPerTick+i)%len(resting)])
+	}
 	e.Metrics.Put("OldestWorkSeconds", "Seconds", oldest.Seconds())
-	return targets, nil
+	return tasks, nil
 }
 
-// stuckSince is when a job began to fail, or to wait to start, to be announced or
-// for AWS to act. It is zero for a rollout that is taking its time.
-func stuckSince(j *model.Job) time.Time {
-	switch {
-	case j.Tries > 0:
-		return j.Since
-	case !j.Rolling():
-		return j.Accepted
+// readAlarms reads all that any release watches. If that fails, each reads its own.
+func (e *Engine) readAlarms(ctx context.Context, work []model.Due) *reading {
+	var names []string
+	for _, due := range work {
+		names = append(names, due.Alarms...)
 	}
-	return j.Rollout.StalledAt
+	r := &reading{alarmCache: alarmCache{source: e.Alarms}}
+	if _, err := r.Firing(ctx, names); err != nil {
+		slog.WarnContext(ctx, "the alarms could not be read", "error", err)
+	}
+	r.at = time.Now()
+	return r
+}
+
+// Work takes the tasks as far as they go without a long wait, first things first.
+// What is left, or fails for now, stays in the inbox for the minute schedule.
+func (e *Engine) Work(ctx context.Context, tasks []Task) {
+	slices.SortStableFunc(tasks, func(a, b Task) int { return cmp.Compare(a.rank, b.rank) })
+	var begun, ended sync.WaitGroup
+	running := make(chan struct{}, max(e.Parallel, 1))
+	started := map[string]bool{}
+	var resting, housekeeping []Task
+	for _, t := range tasks {
+		key := fmt.Sprint(t.target.Key(), t.rank == model.Housekeeping)
+		switch {
+		case started[key]:
+		case t.rank == model.Resting:
+			resting = append(resting, t)
+		case t.rank == model.Housekeeping:
+			housekeeping = append(housekeeping, t)
+		default:
+			running <- struct{}{}
+			begun.Add(1)
+			ended.Go(func() { e.pursue(ctx, t, running, sync.OnceFunc(begun.Done)) })
+		}
+		started[key] = true
+	}
+	begun.Wait()
+	e.workSlowly(ctx, resting, running, func() bool { return true })
+	e.housekeep(ctx, housekeeping, running)
+	ended.Wait()
+}
+
+// pursue drives a task for as long as it asks for another step soon. It has a
+// place among the running, which it gives up while it waits.
+func (e *Engine) pursue(ctx context.Context, t Task, running chan struct{}, begun func()) {
+	for {
+		wake := e.drive(ctx, t)
+		<-running
+		if begun(); wake.IsZero() || !deadline.Wait(ctx, wake.Sub(e.Clock.Now())) {
+			return
+		}
+		running <- struct{}{}
+	}
+}
+
+func (e *Engine) drive(ctx context.Context, t Task) (wake time.Time) {
+	p := (&worker{e: e, alarms: t.alarms, housekeeps: t.rank == model.Housekeeping}).drive(ctx, t.target)
+	if p.trouble != nil {
+		slog.WarnContext(ctx, "work is left for the schedule", "target", t.target.Key(), "error", p.trouble)
+	}
+	return p.wake
+}
+
+// workSlowly drives tasks in turn while it may, within the share of AWS's rates that
+// bulk work has, so that the rest is there for whatever cannot wait.
+func (e *Engine) workSlowly(ctx context.Context, queue []Task, running chan struct{}, may func() bool) {
+	var p pace.Pace
+	for ; len(queue) > 0 && deadline.Wait(ctx, p.Pause()) && may(); queue = queue[1:] {
+		running <- struct{}{}
+		wake := e.drive(p.Count(ctx), queue[0])
+		if <-running; !wake.IsZero() && queue[0].rank == model.Housekeeping {
+			p.Delay(wake.Sub(e.Clock.Now()))
+			queue = append(queue, queue[0])
+		}
+	}
+}
+
+// housekeep is workSlowly for prunes, in one invocation at a time.
+func (e *Engine) housekeep(ctx context.Context, tasks []Task, running chan struct{}) {
+	holder, holds := model.NewID(), false
+	e.workSlowly(ctx, tasks, running, func() bool {
+		holds, _ = e.Ledger.ClaimHousekeeping(ctx, holder, lease.Duration) // The next tick tries again.
+		return holds
+	})
+	if holds {
+		_, _ = e.Ledger.ClaimHousekeeping(ctx, holder, 0) // Or else it runs out.
+	}
 }

@@ -17,12 +17,14 @@ import (
 type session struct {
 	*view
 	pass
-	// own is the job whose caller is waiting in this invocation.
-	own string
+	worker *worker
 	// offered are the jobs that the session has had in view.
 	offered []*model.Job
 	// verify asks for the parameters to be read back even if none changed.
 	verify bool
+	// wrote says that the session has written to AWS, and news that it has an
+	// outcome to tell. More says that it has left jobs to the next session.
+	wrote, news, more bool
 	// stopped says why the session may not go on. Its lease is left to expire.
 	stopped error
 }
@@ -44,6 +46,9 @@ func (s *session) save(ctx context.Context) error {
 }
 
 func (s *session) close(ctx context.Context) {
+	if lease.InDoubt(s.stopped) {
+		_ = s.tx.Abandon(ctx) // This only adds the reason to what was saved before the write.
+	}
 	if s.stopped == nil {
 		s.stopped = s.docs.Flush(ctx)
 	}
@@ -52,14 +57,21 @@ func (s *session) close(ctx context.Context) {
 	}
 }
 
-// write is the only way in which a session changes AWS. A change that is in doubt
+// write is how a session changes AWS. A change that is in doubt
 // could still land, so the session stops and keeps others out until the lease ends.
 func (s *session) write(ctx context.Context, c lease.Change) error {
-	err := lease.Write(ctx, s, c)
+	err := s.writeAside(ctx, c)
 	if lease.InDoubt(err) {
 		s.stopped = err
 	}
 	return err
+}
+
+// writeAside is write for a change that no move of a channel could disturb. If it
+// is in doubt, the caller has to keep back whatever could.
+func (s *session) writeAside(ctx context.Context, c lease.Change) error {
+	s.wrote = true
+	return lease.Write(ctx, s, c)
 }
 
 // final reports whether an error is a refusal, which trying again will not mend.
@@ -72,7 +84,9 @@ func (s *session) final(err error) bool {
 func (s *session) retry(ctx context.Context, step func() error) error {
 	for attempt := 1; ; attempt++ {
 		err := step()
-		passing := contract.TypeOf(err).Retryable() && !errors.Is(err, driver.ErrThrottled) && s.stopped == nil
+		_, notReady := errors.AsType[driver.NotReady](err)
+		needsTime := notReady || errors.Is(err, driver.ErrThrottled) || lease.InDoubt(err)
+		passing := contract.TypeOf(err).Retryable() && !needsTime && s.stopped == nil
 		if !passing || attempt > 3 || !deadline.Wait(ctx, deadline.Backoff(attempt)) {
 			return err
 		}
@@ -83,7 +97,16 @@ func (s *session) retry(ctx context.Context, step func() error) error {
 // wakeAt asks the invocation to give the job another step without waiting for
 // the schedule.
 func (s *session) wakeAt(j *model.Job, at time.Time) {
-	if (s.own == "" || s.own == j.ID) && (s.wake.IsZero() || at.Before(s.wake)) {
+	if own := s.worker.own; (own == "" || own == j.ID) && (s.wake.IsZero() || at.Before(s.wake)) {
 		s.wake = at
 	}
+}
+
+// owns reports whether the job's caller is waiting in this invocation.
+func (s *session) owns(j *model.Job) bool { return j.ID == s.worker.own }
+
+// again gives a job that has had its step another.
+func (s *session) again(j *model.Job) {
+	delete(s.worker.stepped, j.ID)
+	s.worker.wanted[j.ID] = true
 }

@@ -43,8 +43,19 @@ func (e *Engine) show(ctx context.Context, r contract.Request) (contract.ShowRes
 	if err != nil {
 		return out, err
 	}
+	key, digest := version.Document.Key, doc.Digest
+	if source := version.Document.Source; r.Unfilled && source.Key == "" {
+		return out, contract.Errorf(contract.NotFound,
+			"Imprint has no unfilled source of %s of %s: show it as it is, or publish its source again", version.Name(), r.Target)
+	} else if r.Unfilled {
+		if doc, err = v.docs.Source(ctx, source); err != nil {
+			return out, err
+		}
+		key = source.Key
+	}
+	out.DefaultIntegration = version.Document.DefaultIntegration
 	out.VersionInfo, out.ContentType = report.Version(version, v.drv.Fields(version.ID)), doc.ContentType
-	out.Digest, out.Source = &doc.Digest, report.OrNil(v.docs.URL(version.Document))
+	out.Digest, out.Source = &digest, report.OrNil(v.docs.URL(key))
 	if utf8.Valid(doc.Body) {
 		out.Document = new(string(doc.Body))
 	} else {

@@ -10,30 +10,46 @@ import (
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/report"
+	"imprint/shared/internal/tracker"
 )
 
 // status reports one target, or every managed one.
 func (e *Engine) status(ctx context.Context, r contract.Request) (contract.StatusResult, error) {
-	q := statusQuery{e: e, request: r, out: contract.StatusResult{
-		Targets: []contract.TargetStatus{}, Channels: []contract.ChannelStatus{},
-		Refused: []contract.Refusal{}, Warnings: []string{},
-	}}
-	states, err := e.Ledger.States(ctx)
-	if err == nil && r.Target == "" {
-		err = q.all(ctx, states)
-	} else if err == nil {
-		err = q.one(ctx, states)
+	q := newStatusQuery(e, r)
+	// A hold that cannot be read must not hide all else.
+	wide, err := e.Ledger.Holds(ctx, e.allTargets())
+	if q.wide = append(q.wide, wide...); contract.TypeOf(err).Retryable() {
+		return q.out, err
+	} else if err != nil {
+		q.out.Warnings = append(q.out.Warnings, err.Error())
+	}
+	if r.Target == "" {
+		err = q.all(ctx)
+	} else {
+		err = q.one(ctx)
 	}
 	return q.out, err
+}
+
+func newStatusQuery(e *Engine, r contract.Request) *statusQuery {
+	return &statusQuery{e: e, request: r, wide: []*model.Hold{}, out: contract.StatusResult{
+		Targets: []contract.TargetStatus{}, Channels: []contract.ChannelStatus{},
+		Refused: []contract.Refusal{}, Holds: []contract.HoldInfo{}, Warnings: []string{},
+	}}
 }
 
 type statusQuery struct {
 	e       *Engine
 	request contract.Request
-	out     contract.StatusResult
+	// wide are the holds on all targets.
+	wide []*model.Hold
+	out  contract.StatusResult
 }
 
-func (q *statusQuery) one(ctx context.Context, states []*model.State) error {
+func (q *statusQuery) one(ctx context.Context) error {
+	if err := q.outcome(ctx); err != nil {
+		return err
+	}
 	t, err := q.e.locate(ctx, q.request.Target)
 	if isMissing(err) {
 		q.out.Refused, err = q.e.refusedBeforeCreation(ctx, t, q.request.Target, err)
@@ -42,35 +58,49 @@ func (q *statusQuery) one(ctx context.Context, states []*model.State) error {
 	if err != nil {
 		return err
 	}
-	var inherited []contract.Drift
-	for _, old := range states {
-		namesake := old.Target.Key() != t.Key() && model.ByName(t) != "" && model.ByName(old.Target) == model.ByName(t)
-		if !old.Managed || !namesake {
-			continue
-		}
-		if _, err := q.e.resolve(ctx, old.Target.Key()); isMissing(err) {
-			inherited = append(inherited, recreated(old.Target, t))
-		}
-	}
-	return q.add(ctx, t, inherited)
-}
-
-// all goes on past a target that cannot be read.
-func (q *statusQuery) all(ctx context.Context, states []*model.State) error {
-	refused, err := q.e.Ledger.Refusals(ctx)
+	namesakes, err := q.e.Ledger.Namesakes(ctx, t)
 	if err != nil {
 		return err
 	}
-	q.out.Refused = append(q.out.Refused, refused...)
-	for _, state := range states {
-		if !state.Managed {
-			q.out.Refused = append(q.out.Refused, state.Refused...)
-		} else if err := q.add(ctx, state.Target, nil); err != nil {
-			q.out.Warnings = append(q.out.Warnings, state.Name()+": "+err.Error())
+	var inherited []contract.Drift
+	for _, old := range namesakes {
+		if _, err := q.e.resolve(ctx, old.Key()); isMissing(err) {
+			inherited = append(inherited, recreated(old, t))
 		}
 	}
-	slices.SortFunc(q.out.Refused, func(a, b contract.Refusal) int { return b.At.Compare(a.At) })
+	q.addHolds(t.Kind, q.wide)
+	return q.add(ctx, t, inherited)
+}
+
+// outcome adds what became of the request that outcome_of names, if it has arrived.
+func (q *statusQuery) outcome(ctx context.Context) error {
+	if q.request.OutcomeOf == "" {
+		return nil
+	}
+	own, err := q.e.Ledger.Outcome(ctx, q.request.OutcomeOf)
+	watched := own
+	if own != nil && own.Joined != nil {
+		watched, _, err = q.e.Ledger.Job(ctx, *own.Joined)
+	}
+	if err != nil || own == nil {
+		return err
+	}
+	result := q.e.result(own, watched)
+	if result.State = cmp.Or(result.State, contract.Queued); watched.Error != nil {
+		result.State, result.Reason = contract.Failed, cmp.Or(result.Reason, &watched.Error.Message)
+	}
+	q.out.Outcome = &result
 	return nil
+}
+
+// addHolds lists those that are in force on anything that the request asks about.
+func (q *statusQuery) addHolds(k contract.Kind, holds []*model.Hold) {
+	name := q.request.Channel
+	for _, h := range holds {
+		if h.InForce(q.e.Clock.Now()) && (name == "" || h.Covers(k, &model.Channel{ID: name, Name: name})) {
+			q.out.Holds = append(q.out.Holds, h.HoldInfo)
+		}
+	}
 }
 
 // refusedBeforeCreation returns the refused uploads that would have created a
@@ -95,6 +125,12 @@ func (q *statusQuery) add(ctx context.Context, t driver.Target, inherited []cont
 	if err != nil {
 		return err
 	}
+	v.holds.wide = q.wide
+	q.addHolds(t.Kind, v.holds.own())
+	if !v.state.Managed && q.request.Target == "" {
+		q.out.Refused = append(q.out.Refused, v.state.Refused...)
+		return nil
+	}
 	f, err := inspect(ctx, v)
 	// Parameters lag while there is work, which is no drift.
 	if err == nil && !f.gone && len(v.state.Jobs) == 0 {
@@ -110,8 +146,15 @@ func (q *statusQuery) add(ctx context.Context, t driver.Target, inherited []cont
 	}
 	name, out := cmp.Or(q.request.Target, v.state.Name()), &q.out
 	for _, c := range channels {
+		holds, err := v.holds.on(ctx, c)
+		if seen := v.channels.Seen(c.ID); err == nil && q.request.Target != "" && seen.Exists {
+			err = v.channels.FillGap(ctx, tracker.Channel{Channel: c, AWS: seen}, 1)
+		}
+		if err != nil {
+			return err
+		}
 		out.Channels = append(out.Channels, report.Channel(v.state, report.Sighting{
-			Target: name, Channel: c, AWS: v.channels.Seen(c.ID), Fields: v.drv.Fields(c.Live.ID),
+			Hold: model.Longest(holds), Target: name, Channel: c, AWS: v.channels.Seen(c.ID), Fields: v.drv.Fields(c.Live.ID),
 			Drift: slices.Concat(f.channels[c.ID], f.target), Number: v.catalog.SavedNumber,
 		}))
 	}

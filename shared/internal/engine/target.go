@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
+	"imprint/shared/internal/ledger"
 	"imprint/shared/internal/model"
 )
 
@@ -52,19 +54,19 @@ func (e *Engine) locate(ctx context.Context, spelling string) (driver.Target, er
 
 // recall returns the target that went by the ids or names of a missing one: one
 // still managed if there is one, or else the last to be retired, or else nil.
-func (e *Engine) recall(ctx context.Context, missing driver.Target) (found *model.State, err error) {
-	states, err := e.Ledger.States(ctx)
-	for _, s := range states {
-		better := found == nil || !found.Managed && (s.Managed || s.RetiredAt.After(found.RetiredAt))
-		if better && goesBy(s.Target, missing) {
-			found = s
+func (e *Engine) recall(ctx context.Context, missing driver.Target) (found *ledger.Entry, err error) {
+	entries, err := e.Ledger.Entries(ctx, "")
+	for _, entry := range entries {
+		better := found == nil || !found.Managed && (entry.Managed || entry.RetiredAt.After(found.RetiredAt))
+		if better && goesBy(entry.Target, missing) {
+			found = &entry
 		}
 	}
 	return found, err
 }
 
 func goesBy(t, missing driver.Target) bool {
-	if t.Kind != missing.Kind || len(t.Names) != len(missing.Names) {
+	if t.Kind != missing.Kind || len(t.Names) != len(missing.Names) || len(t.IDs) != len(t.Names) {
 		return false
 	}
 	for i, part := range missing.Names {
@@ -75,24 +77,18 @@ func goesBy(t, missing driver.Target) bool {
 	return true
 }
 
-// managed returns the state of every managed target.
-func (e *Engine) managed(ctx context.Context) ([]*model.State, error) {
-	states, err := e.Ledger.States(ctx)
-	return slices.DeleteFunc(states, func(s *model.State) bool { return !s.Managed }), err
+// allTargets is the stand-in that has the holds on every target of this function.
+func (e *Engine) allTargets() driver.Target {
+	return driver.Target{Kind: slices.Min(slices.Collect(maps.Keys(e.Drivers))), IDs: []string{model.AllTargets}}
 }
 
-// forEachTarget makes a call without a target into one for each managed target.
-func (e *Engine) forEachTarget(ctx context.Context, c Call) ([]Call, error) {
-	states, err := e.managed(ctx)
-	calls := make([]Call, len(states))
-	for i, state := range states {
-		calls[i] = c
-		calls[i].Target, calls[i].target = state.Name(), &state.Target
-		for _, id := range []*string{&calls[i].RequestID, &calls[i].ID} {
-			if *id != "" {
-				*id += " " + state.Target.Key()
-			}
+// on makes a call without a target into the call for one of them.
+func (c Call) on(entry ledger.Entry) Call {
+	c.Target, c.target = entry.Name(), &entry.Target
+	for _, id := range []*string{&c.RequestID, &c.ID} {
+		if *id != "" {
+			*id += " " + entry.Target.Key()
 		}
 	}
-	return calls, err
+	return c
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"imprint/shared/contract"
@@ -29,6 +30,9 @@ type view struct {
 	channels *tracker.Tracker
 	journal  *journal.Journal
 	alarms   *alarmCache
+	holds    *holds
+	// resolved says that the target's names have just come from AWS.
+	resolved bool
 }
 
 // open reads a target. Docs may be nil.
@@ -44,6 +48,7 @@ func (e *Engine) open(ctx context.Context, t driver.Target, docs *catalog.Docume
 	}
 	v.catalog, v.journal = catalog.New(tx, drv, v.docs, v.now), journal.New(tx, drv, v.now)
 	v.channels = tracker.New(tx, drv, v.catalog, v.journal, e.Defaults)
+	v.holds = &holds{e: e, state: v.state}
 	return v, nil
 }
 
@@ -51,7 +56,7 @@ func (e *Engine) open(ctx context.Context, t driver.Target, docs *catalog.Docume
 func (e *Engine) read(ctx context.Context, t driver.Target, docs *catalog.Documents) (*view, error) {
 	v, err := e.open(ctx, t, docs)
 	if err == nil {
-		v.state.Target = t
+		v.state.Target, v.resolved = t, true
 	}
 	return v, err
 }
@@ -64,10 +69,34 @@ func (v *view) settings(c *model.Channel, request contract.Settings) contract.Ef
 	return contract.Effective(append(v.state.Layers(v.e.Defaults, c), request)...)
 }
 
+// settingsOf is settings for a job, which keeps those of its acceptance.
+func (v *view) settingsOf(j *model.Job, c *model.Channel) contract.EffectiveSettings {
+	if j.Stored == nil {
+		return v.settings(c, j.Request.Settings)
+	}
+	return contract.Effective(*j.Stored, j.Request.Settings)
+}
+
+// folder is where the archive takes the target's documents. While a purge is
+// pending, that is one which it spares.
+func (v *view) folder() string {
+	for _, j := range slices.Backward(v.state.Jobs) {
+		if j.Request.Purge && !j.Done {
+			return folderAfter(j)
+		}
+	}
+	return v.state.Target.Key()
+}
+
+func folderAfter(purge *model.Job) string { return purge.TargetKey + "/after-" + purge.ID }
+
 // look returns a channel as it is now.
 func (v *view) look(ctx context.Context, name string) (tracker.Channel, error) {
 	return v.channels.Look(ctx, name, contract.Settings{})
 }
+
+// gapLimit is how far back a channel's past outside Imprint is taken over.
+const gapLimit = 5
 
 // channelOf is look for a request's own channel, which has to exist unless the
 // request may create it. It first lets a release under way there catch up with
@@ -75,6 +104,9 @@ func (v *view) look(ctx context.Context, name string) (tracker.Channel, error) {
 func (v *view) channelOf(ctx context.Context, j *model.Job, mayCreate bool) (c tracker.Channel, err error) {
 	if err = v.catalog.Introduce(ctx); err == nil {
 		c, err = v.channels.Look(ctx, j.Request.Channel, j.Request.Settings)
+	}
+	if err == nil {
+		err = v.channels.FillGap(ctx, c, gapLimit)
 	}
 	if err != nil {
 		return c, err
@@ -84,7 +116,7 @@ func (v *view) channelOf(ctx context.Context, j *model.Job, mayCreate bool) (c t
 		// What goes wrong with that release is reported by its own step.
 		_ = (&mover{view: v, job: p}).advance(ctx)
 	}
-	creates := mayCreate && !v.traits.SharedChannels && v.settings(c.Channel, j.Request.Settings).CreateChannel
+	creates := mayCreate && !v.traits.SharedChannels && v.settingsOf(j, c.Channel).CreateChannel
 	if !c.AWS.Exists && !creates {
 		return c, v.noChannel(j.Request.Target, j.Request.Channel, mayCreate)
 	}
@@ -108,6 +140,9 @@ func (v *view) where(j *model.Job, c tracker.Channel) string {
 
 // servedBy returns the version that a channel serves.
 func (v *view) servedBy(ctx context.Context, target, channel string) (*model.Version, error) {
+	if err := v.catalog.Introduce(ctx); err != nil {
+		return nil, err
+	}
 	c, err := v.look(ctx, channel)
 	switch {
 	case err != nil:
@@ -139,7 +174,7 @@ func (v *view) require(ctx context.Context, r contract.Request, ref model.Ref) e
 	if v.traits.ReissuesIDs {
 		// If another version has the number now, show would give that one.
 		if _, err := v.drv.Version(ctx, v.state.Target, ref.ID); err == nil {
-			command = fmt.Sprintf("imprint publish %s --source %s", r.Target, v.docs.URL(lost.Document))
+			command = fmt.Sprintf("imprint publish %s --source %s", r.Target, v.docs.URL(lost.Document.Key))
 		} else if contract.TypeOf(err) != contract.NotFound {
 			return err
 		}
@@ -147,6 +182,9 @@ func (v *view) require(ctx context.Context, r contract.Request, ref model.Ref) e
 	usual := v.settings(v.state.Channel(r.Channel), contract.Settings{})
 	if lost.BasePath != "" && lost.BasePath != usual.ImportBasePath {
 		command += " --import-base-path " + lost.BasePath
+	}
+	if backend := lost.Document.DefaultIntegration; backend != "" {
+		command += " --default-integration '" + backend + "'"
 	}
 	return contract.Errorf(contract.NotFound,
 		"%s of %s was pruned or deleted; publish it again with: %s --content-type '%s' --to '%s'",

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/model"
@@ -16,24 +16,31 @@ import (
 const (
 	versionPrefix = "version#"
 	releasePrefix = "release#"
+	auditPrefix   = "audit#"
 )
 
-// History is one target's versions and releases. Reads see only what is saved.
+// History is one target's versions, releases and audit trail. Reads see only what
+// is saved, but for pages.
 type History struct {
-	store  store.Store
-	pk     string
-	stored contents
-	staged map[store.Key]staged
+	store     store.Store
+	shared    func(partition, sk string) store.Key
+	unindexed int64
+	pk        string
+	stored    contents
+	staged    map[store.Key]staged
 }
 
-// staged is a version or a release that may have changed.
+// staged is a record that may have changed. A version's writes are made at the save.
 type staged struct {
 	version *model.Version
 	release *model.Release
+	// listedAt is where the function's list of releases has the release now.
+	listedAt time.Time
+	writes   []store.Write
 }
 
-func newHistory(s store.Store, target string) History {
-	return History{store: s, pk: "history#" + target, stored: contents{}, staged: map[store.Key]staged{}}
+func newHistory(l *Ledger, target string) History {
+	return History{store: l.store, shared: l.shared, pk: "history#" + target, stored: contents{}, staged: map[store.Key]staged{}}
 }
 
 func (h *History) key(format string, args ...any) store.Key {
@@ -51,9 +58,56 @@ func (h *History) versionKey(r model.Ref) store.Key {
 // PutVersion stages a version's record. Its value is taken at the save.
 func (h *History) PutVersion(v *model.Version) { h.staged[h.versionKey(v.Ref)] = staged{version: v} }
 
-// PutRelease stages a row of the history. A later state replaces the row.
-func (h *History) PutRelease(r model.Release) {
-	h.staged[h.key(releasePrefix+"%012d", r.Sequence)] = staged{release: &r}
+// PutRelease stages a row of the history. It replaces the row that was last
+// changed at the time given, if that is not zero.
+func (h *History) PutRelease(r model.Release, replaces time.Time) {
+	key := h.key(releasePrefix+"%012d", r.Sequence)
+	if earlier, ok := h.staged[key]; ok {
+		replaces = earlier.listedAt
+	}
+	writes := []store.Write{{Key: key, Value: r}, {Key: h.shared("releases", listed(&r, r.ChangedAt)), Value: r}}
+	if !replaces.IsZero() && !replaces.Equal(r.ChangedAt) {
+		writes = append(writes, store.Write{Key: h.shared("releases", listed(&r, replaces))})
+	}
+	for _, name := range channelsOf(&r) {
+		writes = append(writes, store.Write{Key: h.key("channel#%s#%s", name, key.SK), Value: r})
+	}
+	h.staged[key] = staged{release: &r, listedAt: replaces, writes: writes}
+}
+
+// channelsOf returns the id and the name by which a release is found.
+func channelsOf(r *model.Release) []string {
+	if r.Channel == nil {
+		return nil
+	}
+	return slices.Compact([]string{cmp.Or(r.ChannelID, *r.Channel), *r.Channel})
+}
+
+// listed is a release's sort key among those of all targets.
+func listed(r *model.Release, at time.Time) string {
+	return fmt.Sprintf("%s%s#%012d#%s", releasePrefix, sortable(at), r.Sequence, r.ReleaseID)
+}
+
+func sortable(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000000") }
+
+// PutAudit stages an entry of the audit trail, for the job with that id.
+func (h *History) PutAudit(id string, e contract.AuditEntry) {
+	key := h.key(auditPrefix+"%s#%s", sortable(e.At), id)
+	h.staged[key] = staged{writes: []store.Write{{Key: key, Value: e}, {Key: h.shared("audit", key.SK), Value: e}}}
+}
+
+// unsaved returns the writes that the history needs, each record's together.
+func (h *History) unsaved() (groups [][]store.Write) {
+	for _, key := range slices.SortedFunc(maps.Keys(h.staged), func(a, b store.Key) int { return cmp.Compare(a.SK, b.SK) }) {
+		writes := slices.Clone(h.staged[key].writes)
+		if v := h.staged[key].version; v != nil {
+			writes = h.versionWrites(v)
+		}
+		if writes = slices.DeleteFunc(writes, h.stored.has); len(writes) > 0 {
+			groups = append(groups, writes)
+		}
+	}
+	return groups
 }
 
 // versionWrites returns a version's record, and then its entries in the indexes.
@@ -69,20 +123,6 @@ func (h *History) versionWrites(v *model.Version) []store.Write {
 	return append(writes, entry)
 }
 
-// unsaved returns the writes that the history needs, each record's together.
-func (h *History) unsaved() (groups [][]store.Write) {
-	for _, key := range slices.SortedFunc(maps.Keys(h.staged), func(a, b store.Key) int { return cmp.Compare(a.SK, b.SK) }) {
-		writes := []store.Write{{Key: key, Value: h.staged[key].release}}
-		if v := h.staged[key].version; v != nil {
-			writes = h.versionWrites(v)
-		}
-		if writes = slices.DeleteFunc(writes, h.stored.has); len(writes) > 0 {
-			groups = append(groups, writes)
-		}
-	}
-	return groups
-}
-
 // Version returns a version's record, or nil if the history has none.
 func (h *History) Version(ctx context.Context, r model.Ref) (*model.Version, error) {
 	row, err := store.Get[*model.Version](ctx, h.store, h.versionKey(r))
@@ -94,16 +134,20 @@ func (h *History) Version(ctx context.Context, r model.Ref) (*model.Version, err
 
 // Versions returns every version's record, oldest first.
 func (h *History) Versions(ctx context.Context) ([]*model.Version, error) {
-	versions, err := store.Values[*model.Version](ctx, h.store, h.within(versionPrefix))
+	return h.versions(ctx, h.within(versionPrefix))
+}
+
+// Numbered returns the records of the versions that have had a number.
+func (h *History) Numbered(ctx context.Context, number int64) ([]*model.Version, error) {
+	return h.versions(ctx, h.within(versionPrefix+"%012d#", number))
+}
+
+func (h *History) versions(ctx context.Context, r store.Range) ([]*model.Version, error) {
+	versions, err := store.Values[*model.Version](ctx, h.store, r)
 	for _, v := range versions {
 		h.stored.note(h.versionWrites(v)...)
 	}
 	return versions, err
-}
-
-// Numbered returns the versions that have had a number.
-func (h *History) Numbered(ctx context.Context, number int64) ([]model.Ref, error) {
-	return store.Values[model.Ref](ctx, h.store, h.within(versionPrefix+"%012d#", number))
 }
 
 // WithID returns the versions that have had an AWS id.
@@ -117,53 +161,4 @@ func (h *History) WithDigest(ctx context.Context, digest, outside string) ([]mod
 	r := h.within("digest#%s#%s#", digest, outside)
 	r.Reverse, r.Limit = true, 20
 	return store.Values[model.Ref](ctx, h.store, r)
-}
-
-// VersionPage returns up to limit versions after a position, newest first, and
-// the position of the next page, which is empty at the end. Unlike the other
-// reads, pages include what is staged.
-func (h *History) VersionPage(ctx context.Context, after string, limit int) ([]*model.Version, string, error) {
-	return page(ctx, h, versionPrefix, after, limit,
-		func(s staged) *model.Version { return s.version }, func(*model.Version) bool { return true })
-}
-
-// ReleasePage is VersionPage for the releases that keep accepts.
-func (h *History) ReleasePage(ctx context.Context, after string, limit int, keep func(*model.Release) bool) (
-	[]*model.Release, string, error,
-) {
-	return page(ctx, h, releasePrefix, after, limit, func(s staged) *model.Release { return s.release }, keep)
-}
-
-func page[T any](ctx context.Context, h *History, prefix, after string, limit int, of func(staged) *T, keep func(*T) bool) (
-	values []*T, next string, err error,
-) {
-	if after != "" && !strings.HasPrefix(after, prefix) {
-		return nil, "", contract.Errorf(contract.InvalidRequest, "cursor is not a next_cursor from history")
-	}
-	found := map[string]*T{}
-	r := store.Range{PK: h.pk, Prefix: prefix, After: after, Reverse: true, Limit: limit + 1}
-	for more := true; more && len(found) <= limit; {
-		rows, err := store.Query[*T](ctx, h.store, r)
-		if err != nil {
-			return nil, "", err
-		}
-		for _, row := range rows {
-			if r.After = row.Key.SK; keep(row.Value) {
-				found[row.Key.SK] = row.Value
-			}
-		}
-		more = len(rows) == r.Limit
-	}
-	for key, s := range h.staged {
-		if value := of(s); value != nil && keep(value) && (after == "" || key.SK < after) {
-			found[key.SK] = value
-		}
-	}
-	for _, sk := range slices.Backward(slices.Sorted(maps.Keys(found))) {
-		if len(values) == limit {
-			return values, next, nil
-		}
-		values, next = append(values, found[sk]), sk
-	}
-	return values, "", nil
 }

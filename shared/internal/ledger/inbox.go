@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"imprint/shared/contract"
@@ -19,8 +20,26 @@ const (
 	refusalLife = 7 * 24 * time.Hour
 )
 
-func (l *Ledger) workKey(t model.Ticket) store.Key {
-	return store.Key{PK: "work#" + l.function, SK: t.TargetKey + "#" + t.ID}
+func (l *Ledger) workKey(target, id string) store.Key { return l.shared("work", target+"#"+id) }
+
+func jobKey(t model.Ticket) store.Key { return ownKey(t.TargetKey, jobPrefix+t.ID) }
+
+// jobWrites returns a pending job and what the schedule knows of it.
+func (l *Ledger) jobWrites(j *model.Job, due model.Due) []store.Write {
+	return []store.Write{{Key: jobKey(j.Ticket), Value: j}, {Key: l.workKey(j.TargetKey, j.ID), Value: due}}
+}
+
+// outcomeWrites lets Outcome find a job whose request_id is not its receipt, as
+// with an upload or a refusal.
+func (l *Ledger) outcomeWrites(j *model.Job) []store.Write {
+	if id := j.Request.RequestID; id != "" && id != j.Receipt {
+		return []store.Write{{Key: outcomeKey(id), Value: j, Expires: l.now().Add(receiptLife)}}
+	}
+	return nil
+}
+
+func outcomeKey(requestID string) store.Key {
+	return store.Key{PK: receiptKey(requestID).PK, SK: "outcome"}
 }
 
 func receiptKey(receipt string) store.Key {
@@ -45,9 +64,8 @@ func (l *Ledger) Receipt(ctx context.Context, receipt string) (Receipt, error) {
 // Accept adds a job to its target's inbox and replaces the receipt given. It
 // returns false if a repeat of the request got there first.
 func (l *Ledger) Accept(ctx context.Context, j *model.Job, replaces Receipt) (bool, error) {
-	_, err := store.Swap(ctx, l.store, replaces.revision,
-		store.Write{Key: receiptKey(j.Receipt), Value: j},
-		store.Write{Key: l.workKey(j.Ticket), Value: j})
+	receipt := []store.Write{{Key: receiptKey(j.Receipt), Value: j}}
+	_, err := store.Swap(ctx, l.store, replaces.revision, slices.Concat(receipt, l.jobWrites(j, j.Due()), l.outcomeWrites(j))...)
 	if errors.Is(err, store.ErrStale) {
 		return false, nil
 	}
@@ -56,7 +74,7 @@ func (l *Ledger) Accept(ctx context.Context, j *model.Job, replaces Receipt) (bo
 
 // Job returns a job as it is now, and whether it has left the inbox.
 func (l *Ledger) Job(ctx context.Context, t model.Ticket) (j *model.Job, finished bool, err error) {
-	row, err := store.Get[*model.Job](ctx, l.store, l.workKey(t))
+	row, err := store.Get[*model.Job](ctx, l.store, jobKey(t))
 	if err != nil || row.Value != nil {
 		return row.Value, false, err
 	}
@@ -70,26 +88,50 @@ func (l *Ledger) Job(ctx context.Context, t model.Ticket) (j *model.Job, finishe
 		// The request failed and was sent again.
 		return l.Job(ctx, receipt.Job.Ticket)
 	}
-	return receipt.Job, true, nil
+	// One that is not done is still in the inbox of format 1.
+	return receipt.Job, receipt.Job.Done, nil
 }
 
-// Inbox returns the pending jobs of the targets whose keys have the prefix, in
-// the order in which they were asked for.
-func (l *Ledger) Inbox(ctx context.Context, prefix string) ([]*model.Job, error) {
-	jobs, err := store.Values[*model.Job](ctx, l.store, store.Range{PK: l.workKey(model.Ticket{}).PK, Prefix: prefix})
-	slices.SortFunc(jobs, model.InOrder)
-	return jobs, err
+// Outcome returns the newest job of a request_id as it is now, or nil.
+func (l *Ledger) Outcome(ctx context.Context, requestID string) (*model.Job, error) {
+	jobs, err := store.Values[*model.Job](ctx, l.store, store.Range{PK: receiptKey(requestID).PK})
+	if len(jobs) == 0 {
+		return nil, err
+	}
+	j := slices.MaxFunc(jobs, func(a, b *model.Job) int { return a.Accepted.Compare(b.Accepted) })
+	if !j.Done {
+		j, _, err = l.Job(ctx, j.Ticket)
+	}
+	return j, err
 }
 
-// PutRefusal records a refusal that belongs to no target. A repeat of the
-// subject replaces it.
-func (l *Ledger) PutRefusal(ctx context.Context, subject string, r contract.Refusal) error {
-	key := store.Key{PK: "refused#" + l.function, SK: receiptKey(subject).PK}
-	return store.Put(ctx, l.store, store.Write{Key: key, Value: r, Expires: r.At.Add(refusalLife)})
+// Work returns the pending work of the targets whose keys have the prefix. Work
+// whose record cannot be read counts as long stuck.
+func (l *Ledger) Work(ctx context.Context, prefix string) ([]model.Due, error) {
+	items, err := l.store.Query(ctx, store.Range{PK: l.shared("work", "").PK, Prefix: prefix})
+	work := make([]model.Due, len(items))
+	for i, it := range items {
+		row, unreadable := store.Decode[model.Due](it)
+		if work[i] = row.Value; it.Format == 1 {
+			work[i], unreadable = l.oldWork(ctx, it)
+		}
+		if unreadable != nil {
+			target, id, _ := strings.Cut(it.SK, "#")
+			work[i] = model.Due{ID: id, Target: targetOf(target), Rank: model.Retrying, StuckSince: l.now().Add(-24 * time.Hour)}
+		}
+	}
+	return work, err
+}
+
+// PutRefusal records the refusal of a job that belongs to no target. A repeat of
+// the job replaces it.
+func (l *Ledger) PutRefusal(ctx context.Context, j *model.Job, r contract.Refusal) error {
+	refusal := store.Write{Key: l.shared("refused", receiptKey(j.Receipt).PK), Value: r, Expires: r.At.Add(refusalLife)}
+	return store.Put(ctx, l.store, append(l.outcomeWrites(j), refusal)...)
 }
 
 // Refusals returns the last week's refusals that belong to no target.
 func (l *Ledger) Refusals(ctx context.Context) ([]contract.Refusal, error) {
-	all, err := store.Values[contract.Refusal](ctx, l.store, store.Range{PK: "refused#" + l.function, Limit: 1000})
+	all, err := store.Values[contract.Refusal](ctx, l.store, store.Range{PK: l.shared("refused", "").PK, Limit: 1000})
 	return slices.DeleteFunc(all, func(r contract.Refusal) bool { return l.now().Sub(r.At) > refusalLife }), err
 }

@@ -1,19 +1,26 @@
 // Package ledger is Imprint's memory: each target's state and lease, its inbox
 // of accepted requests, and its history. The partitions of the store are
 //
-//	targets#<function>   the State of each target
-//	work#<function>      the pending Jobs, by target
-//	history#<target>     Versions, their two indexes, and Releases
+//	target#<target>      its head with the lease, and each channel, job, hold and parameter
+//	history#<target>     versions, releases, their indexes, the audit trail, dormant channels
+//	targets#<function>   an Entry for each target
+//	name#<names>         the Entry of each target that has those names
+//	work#<function>      a model.Due for each piece of pending work, by target
+//	releases#<function>  every release, by the time of its last change
+//	audit#<function>     every entry of the audit trail, by time
 //	receipt#<hash>       the Job that a request became, for repeats
 //	refused#<function>   refusals that belong to no target
-//	slot#<function>      the next free turn to create a deployment
+//	slot#<function>      what all targets take turns at
+//
+// Only the first two grow with a target's use, and they are its own.
 package ledger
 
 import (
-	"context"
+	"strings"
 	"time"
 
-	"imprint/shared/internal/model"
+	"imprint/shared/contract"
+	"imprint/shared/internal/driver"
 	"imprint/shared/internal/store"
 )
 
@@ -29,11 +36,14 @@ func New(s store.Store, function string, now func() time.Time) *Ledger {
 	return &Ledger{store: s, function: function, now: now}
 }
 
-func (l *Ledger) stateKey(target string) store.Key {
-	return store.Key{PK: "targets#" + l.function, SK: target}
+// shared returns the key of a record in one of the function's own partitions.
+func (l *Ledger) shared(partition, sk string) store.Key {
+	return store.Key{PK: partition + "#" + l.function, SK: sk}
 }
 
-// States returns every target's state, managed or not.
-func (l *Ledger) States(ctx context.Context) ([]*model.State, error) {
-	return store.Values[*model.State](ctx, l.store, store.Range{PK: l.stateKey("").PK})
+// targetOf is the target that a key spells, for a record that cannot be read. The
+// reason then comes from whatever is done with that target.
+func targetOf(key string) driver.Target {
+	parts := strings.Split(key, "/")
+	return driver.Target{Kind: contract.Kind(parts[0]), IDs: parts[1:], Names: parts[1:]}
 }

@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
-	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
-	"imprint/shared/internal/lease"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/store"
 )
@@ -17,10 +16,24 @@ import (
 // ErrHeld says that another invocation has taken the target's lease.
 var ErrHeld = errors.New("another request holds the target")
 
-// head is the record that holds a target's lease.
+// The sort keys of a target's own records. A query is no snapshot, so the head
+// comes first: whatever changes after it is read makes the next save fail.
+const (
+	headSK          = "#head"
+	channelPrefix   = "channel#"
+	holdPrefix      = "hold#"
+	jobPrefix       = "job#"
+	parameterPrefix = "parameter#"
+)
+
+func ownKey(target, sk string) store.Key { return store.Key{PK: "target#" + target, SK: sk} }
+
+// head is the record that holds a target's lease. In format 1 it held the
+// channels and the parameters too.
 type head struct {
 	model.State
 	LeaseUntil time.Time `json:"lease_until,omitzero"`
+	Upgrade
 }
 
 // Tx is a working copy of one target. Changes to it stay in memory until Renew
@@ -31,35 +44,93 @@ type Tx struct {
 	History
 
 	ledger *Ledger
-	// saved is the head as the store has it, at revision.
+	key    string
+	// saved is the head as the store has it, at revision. Until the target has a
+	// head, old stands in for it.
 	saved    head
 	revision string
-	leased   bool
-	finished []*model.Job
+	old      *oldRecord
+	// kept holds the other records that the state has in the store.
+	kept          contents
+	leased, wrote bool
+	finished      []*model.Job
 }
 
 // Open reads a target's state and inbox.
 func (l *Ledger) Open(ctx context.Context, t driver.Target) (*Tx, error) {
-	row, err := store.Get[head](ctx, l.store, l.stateKey(t.Key()))
+	tx, err := l.open(ctx, t)
+	if err == nil && tx.old != nil && tx.old.format > 1 {
+		// The target got its head between two reads.
+		return l.open(ctx, t)
+	}
+	return tx, err
+}
+
+func (l *Ledger) open(ctx context.Context, t driver.Target) (*Tx, error) {
+	items, err := l.store.Query(ctx, store.Range{PK: ownKey(t.Key(), "").PK})
 	if err != nil {
 		return nil, err
 	}
-	if row.Revision == "" {
-		row.Value.Target = t
+	tx := &Tx{ledger: l, key: t.Key(), History: newHistory(l, t.Key()), kept: contents{}, saved: head{State: model.State{Target: t}}}
+	tx.State = &model.State{Channels: map[string]*model.Channel{}, Holds: map[string]*model.Hold{}, Parameters: map[string]string{}}
+	for _, it := range items {
+		if err := tx.load(it); err != nil {
+			return nil, err
+		}
 	}
-	tx := &Tx{State: &row.Value.State, History: newHistory(l.store, t.Key()), ledger: l, revision: row.Revision}
-	tx.saved = clone(row.Value)
-	if tx.Channels == nil {
-		tx.Channels = map[string]*model.Channel{}
+	if err := tx.loadOld(ctx, items); err != nil {
+		return nil, err
 	}
-	if tx.Parameters == nil {
-		tx.Parameters = map[string]string{}
+	parts := *tx.State
+	*tx.State, tx.unindexed = clone(tx.saved.State), tx.saved.Unindexed
+	tx.Channels, tx.Holds, tx.Parameters, tx.Jobs = parts.Channels, parts.Holds, parts.Parameters, parts.Jobs
+	for _, j := range tx.Jobs {
+		// Another's save may have come between the read of the channels and of the jobs.
+		if j.Channel != nil && tx.Channels[j.Channel.ID] == nil && (j.Rollout != nil || j.Waiting()) {
+			tx.State.Track(driver.Channel{ID: j.Channel.ID, Name: j.Channel.Name})
+		}
 	}
-	jobs, err := l.Inbox(ctx, t.Key()+"#")
-	for _, j := range jobs {
-		tx.Add(j)
+	if tx.old == nil {
+		tx.kept.note(tx.summaryWrites()...)
 	}
-	return tx, err
+	for _, j := range tx.Jobs {
+		// A holder that crashed may have left a resting job marked as due.
+		if tx.Abandoned() {
+			tx.kept[l.workKey(tx.key, j.ID)] = ""
+		}
+	}
+	return tx, nil
+}
+
+// load takes in one of the target's own records.
+func (tx *Tx) load(it store.Item) (err error) {
+	kind, name, _ := strings.Cut(it.SK, "#")
+	switch kind + "#" {
+	case channelPrefix:
+		tx.Channels[name], err = keep[*model.Channel](tx, it)
+	case holdPrefix:
+		tx.Holds[name], err = keep[*model.Hold](tx, it)
+	case parameterPrefix:
+		tx.Parameters[name], err = keep[string](tx, it)
+	case jobPrefix:
+		var j *model.Job
+		if j, err = keep[*model.Job](tx, it); err == nil {
+			tx.Add(j)
+		}
+	}
+	if it.SK == headSK {
+		row, err := store.Decode[head](it)
+		tx.saved, tx.revision = row.Value, row.Revision
+		return err
+	}
+	return err
+}
+
+// keep decodes a record, and notes what it holds.
+func keep[T any](tx *Tx, it store.Item) (T, error) {
+	row, err := store.Decode[T](it)
+	tx.kept.note(store.Write{Key: it.Key, Value: row.Value})
+	return row.Value, err
 }
 
 func clone[T any](value T) (copied T) {
@@ -69,9 +140,13 @@ func clone[T any](value T) (copied T) {
 
 // Add puts a job that is in the store's inbox into the working copy.
 func (tx *Tx) Add(j *model.Job) {
-	tx.stored.note(tx.jobWrite(j))
-	tx.Jobs = append(tx.Jobs, j)
-	slices.SortFunc(tx.Jobs, model.InOrder)
+	tx.kept.note(tx.ledger.jobWrites(j, j.Due())...)
+	tx.insert(j)
+}
+
+func (tx *Tx) insert(j *model.Job) {
+	at, _ := slices.BinarySearchFunc(tx.Jobs, j, model.InOrder)
+	tx.Jobs = slices.Insert(tx.Jobs, at, j)
 }
 
 // Finish moves a job from the inbox to its receipt.
@@ -86,117 +161,13 @@ func (tx *Tx) Held() bool { return !tx.leased && tx.saved.LeaseUntil.After(tx.le
 // Abandoned reports whether the last holder never let go: it may have crashed.
 func (tx *Tx) Abandoned() bool { return !tx.leased && !tx.saved.LeaseUntil.IsZero() }
 
+// Saved reports whether this Tx has written anything.
+func (tx *Tx) Saved() bool { return tx.wrote }
+
 // Leased reports whether this Tx has taken the lease.
 func (tx *Tx) Leased() bool { return tx.leased }
 
-// Changed reports whether there is anything to save.
-func (tx *Tx) Changed() bool {
-	return encode(tx.State) != encode(&tx.saved.State) || len(tx.unsaved()) > 0 || len(tx.jobWrites()) > 0
-}
-
-// Renew saves, and takes or extends the lease. It fails with ErrHeld in its chain
-// if anyone else has saved since Open.
-func (tx *Tx) Renew(ctx context.Context) (until time.Time, err error) {
-	err = tx.save(ctx, true)
-	return tx.saved.LeaseUntil, err
-}
-
-// Close saves, and gives up the lease. If it never took the lease and nothing
-// has changed, it writes nothing.
-func (tx *Tx) Close(ctx context.Context) error {
-	if !tx.leased && !tx.Changed() {
-		return nil
-	}
-	return tx.save(ctx, false)
-}
-
-// save writes in one commit if that fits, and otherwise in an order that a crash
-// may cut anywhere. The history goes first, beside the old state with the new
-// counters, so that no number is given twice. The jobs go last, since a job that
-// lags behind the state only repeats a step.
-func (tx *Tx) save(ctx context.Context, keep bool) error {
-	history, jobs := tx.unsaved(), tx.jobWrites()
-	for len(history) > 0 && len(slices.Concat(history...))+len(slices.Concat(jobs...)) > room {
-		ahead := tx.saved.State
-		ahead.Highest, ahead.Sequence = tx.Highest, tx.Sequence
-		if err := tx.commit(ctx, ahead, true, take(&history)); err != nil {
-			return err
-		}
-	}
-	for rest := append(history, jobs...); ; {
-		writes := take(&rest)
-		if err := tx.commit(ctx, *tx.State, keep || len(rest) > 0, writes); err != nil {
-			return err
-		}
-		if len(rest) == 0 {
-			tx.finished = nil
-			clear(tx.staged)
-			return nil
-		}
-	}
-}
-
-// room is how many writes a commit takes beside the head.
-const room = store.MaxWrites - 1
-
-// take removes as many whole groups as fit in one commit.
-func take(groups *[][]store.Write) (writes []store.Write) {
-	for len(*groups) > 0 && len(writes)+len((*groups)[0]) <= room {
-		writes, *groups = append(writes, (*groups)[0]...), (*groups)[1:]
-	}
-	return writes
-}
-
-func (tx *Tx) commit(ctx context.Context, state model.State, keep bool, writes []store.Write) error {
-	next := head{State: state}
-	if keep {
-		next.LeaseUntil = tx.ledger.now().Add(lease.Duration)
-	}
-	guard := store.Write{Key: tx.ledger.stateKey(tx.Target.Key()), Value: &next}
-	revision, err := store.Swap(ctx, tx.ledger.store, tx.revision, append([]store.Write{guard}, writes...)...)
-	if errors.Is(err, store.ErrStale) {
-		return contract.Errorf(contract.Busy, "%s: %w; try again", tx.Target.Key(), ErrHeld)
-	}
-	if err != nil {
-		return err
-	}
-	tx.saved, tx.revision, tx.leased = clone(next), revision, keep
-	tx.stored.note(writes...)
-	return nil
-}
-
-func (tx *Tx) jobWrite(j *model.Job) store.Write {
-	return store.Write{Key: tx.ledger.workKey(j.Ticket), Value: j}
-}
-
-// jobWrites returns, for each job that has changed, the writes that go together.
-func (tx *Tx) jobWrites() (groups [][]store.Write) {
-	for _, j := range tx.Jobs {
-		if w := tx.jobWrite(j); !tx.stored.has(w) {
-			groups = append(groups, []store.Write{w})
-		}
-	}
-	for _, j := range tx.finished {
-		groups = append(groups, []store.Write{
-			{Key: tx.ledger.workKey(j.Ticket)},
-			{Key: receiptKey(j.Receipt), Value: j, Expires: tx.ledger.now().Add(receiptLife)},
-		})
-	}
-	return groups
-}
-
-// contents holds what records are known to hold, so that none is written in vain.
-type contents map[store.Key]string
-
-func (c contents) note(writes ...store.Write) {
-	for _, w := range writes {
-		c[w.Key] = encode(w.Value)
-	}
-}
-
-func (c contents) has(w store.Write) bool { return c[w.Key] == encode(w.Value) }
-
-func encode(value any) string {
-	data, _ := json.Marshal(value) // The commit reports what does not encode.
-	return string(data)
+// Holds returns the holds of a target without reading the rest of it.
+func (l *Ledger) Holds(ctx context.Context, t driver.Target) ([]*model.Hold, error) {
+	return store.Values[*model.Hold](ctx, l.store, store.Range{PK: ownKey(t.Key(), "").PK, Prefix: holdPrefix})
 }

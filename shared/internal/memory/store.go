@@ -17,8 +17,8 @@ import (
 
 // Calls lets a test watch and break the calls to a service.
 type Calls struct {
-	// Intercept, if set, runs in place of each call. It may call effect, or not,
-	// and may panic to stand for a crash. Write says whether the call changes anything.
+	// Intercept, if set, runs in place of each call. It may call effect, or not.
+	// Write says whether the call changes anything.
 	Intercept func(ctx context.Context, operation string, write bool, effect func() error) error
 
 	mu sync.Mutex
@@ -43,7 +43,10 @@ type Store struct {
 	partitions map[string]map[string]store.Item
 }
 
-const maxItem = 400 << 10
+const (
+	maxItem   = 400 << 10
+	maxCommit = 4 << 20
+)
 
 // Get implements store.Store.
 func (s *Store) Get(ctx context.Context, key store.Key) (it store.Item, err error) {
@@ -77,9 +80,9 @@ func (s *Store) Query(ctx context.Context, r store.Range) (items []store.Item, e
 // Commit implements store.Store.
 func (s *Store) Commit(ctx context.Context, expect *string, items []store.Item) error {
 	return s.Call(ctx, "Commit", true, func() error {
-		keys := map[store.Key]bool{}
+		keys, size := map[store.Key]bool{}, 0
 		for _, it := range items {
-			if keys[it.Key] || len(keys) == store.MaxWrites || len(it.Data) > maxItem {
+			if size += len(it.Data); keys[it.Key] || len(keys) == store.MaxWrites || len(it.Data) > maxItem || size > maxCommit {
 				return contract.Errorf(contract.Internal, "write the ledger: %s %s is repeated, too large or one too many", it.PK, it.SK)
 			}
 			keys[it.Key] = true

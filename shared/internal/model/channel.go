@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,19 +9,21 @@ import (
 	"imprint/shared/internal/driver"
 )
 
-// A channel remembers this many versions to roll back to, and this many that an
-// alarm took off it.
+// A channel remembers this many versions to roll back to, this many that an alarm
+// took off it, and this many sources that have been live on it.
 const (
 	maxBaked  = 50
 	maxBarred = 50
+	maxProven = 50
 )
 
 // Channel is what the ledger knows of a stage, an environment or a record.
 type Channel struct {
-	ID       string            `json:"id"`
-	Name     string            `json:"name"`
-	Managed  bool              `json:"managed,omitempty"`
-	Settings contract.Settings `json:"settings,omitzero"`
+	ID         string            `json:"id"`
+	Name       string            `json:"name"`
+	Managed    bool              `json:"managed,omitempty"`
+	Settings   contract.Settings `json:"settings,omitzero"`
+	Configured Stamps            `json:"configured,omitempty"`
 	// Owner is from the last publish that had one.
 	Owner string `json:"owner,omitempty"`
 	// Instance, Zone and Deployment are as last read. The zone finds a record
@@ -41,6 +44,13 @@ type Channel struct {
 	Moves []Ref `json:"moves,omitempty"`
 	// Barred lists the versions that an alarm took off this channel.
 	Barred []Bar `json:"barred,omitempty"`
+	// Proven lists the sources that ended live here and were not rolled back.
+	Proven []Proof `json:"proven,omitempty"`
+	// Gap says that the stable version came from outside, so that there may have
+	// been others before it that Baked lacks.
+	Gap bool `json:"gap,omitempty"`
+	// FlushAt is when the channel's cache is to be emptied once more.
+	FlushAt time.Time `json:"flush_at,omitzero"`
 
 	// Asked is when the last accepted request was made, and AskedBy is the
 	// object that it came from, if it was an upload.
@@ -73,11 +83,20 @@ func (b Bar) Covers(ref Ref, digest string) bool {
 	return b.Ref == ref || b.Digest != "" && b.Digest == digest
 }
 
+// Proof says that a source was live as a version.
+type Proof struct {
+	Origin  string `json:"origin"`
+	Version int64  `json:"version"`
+}
+
 // Summary is how far a release has come.
 type Summary struct {
 	ReleaseID string         `json:"release_id"`
 	State     contract.State `json:"state"`
 	Reason    string         `json:"reason,omitempty"`
+	// Since is when it came to its state, and Actor is who asked for it.
+	Since time.Time `json:"since,omitzero"`
+	Actor string    `json:"actor,omitempty"`
 }
 
 // Arrival says how a channel came to serve a version.
@@ -153,11 +172,39 @@ func (c *Channel) Bar(b Bar) {
 	}
 }
 
-// Prove notes that the version that the channel serves has passed all its gates.
-func (c *Channel) Prove(digest string) {
+// Prove notes that the job's version, which the channel serves, has passed all its gates.
+func (c *Channel) Prove(j *Job) {
 	c.MarkStable()
-	c.Barred = slices.DeleteFunc(c.Barred, func(b Bar) bool { return b.Covers(c.Live, digest) })
+	c.Barred = slices.DeleteFunc(c.Barred, func(b Bar) bool { return b.Covers(c.Live, j.Digest) })
 	c.Drift = nil
+	c.Attest(j)
+}
+
+// Attest notes that the job's source is live here.
+func (c *Channel) Attest(j *Job) {
+	proof := Proof{Origin: cmp.Or(j.SourceDigest, j.Digest), Version: j.Version.Number}
+	if proof.Origin != "" && !slices.Contains(c.Proven, proof) {
+		c.Proven = push(c.Proven, proof, maxProven)
+	}
+}
+
+// Disprove notes that a version was rolled back, and its sources with it.
+func (c *Channel) Disprove(ref Ref) {
+	for _, taken := range slices.Clone(c.Proven) {
+		if taken.Version == ref.Number {
+			c.Proven = slices.DeleteFunc(c.Proven, func(p Proof) bool { return p.Origin == taken.Origin })
+		}
+	}
+}
+
+// FillGap takes the versions that the channel served before its stable one,
+// newest first.
+func (c *Channel) FillGap(earlier []Ref) {
+	top := len(c.Baked) - 1
+	for _, ref := range earlier {
+		c.Baked = slices.Insert(c.Baked, top, ref)
+	}
+	c.Baked, c.Gap = c.Baked[max(0, len(c.Baked)-maxBaked):], false
 }
 
 // Return notes that an undone release has come as near to its fallback as it can.
@@ -172,10 +219,11 @@ func (c *Channel) Return(fallback Ref, in *driver.Incoming) {
 }
 
 // Overtook reports whether a newer request than the job's has been accepted. Two
-// uploads to one key are ordered by S3 itself, as long as it has the key.
+// uploads to one key are ordered by S3 itself, as long as it has the key. A job at
+// a gate has had its turn, and is replaced by whatever overtakes it.
 func (c *Channel) Overtook(j *Job) bool {
 	orderedByS3 := j.Upload != nil && !j.Upload.Deleted && c.AskedBy == j.UploadName()
-	return j.MadeBy.Before(c.Asked) && !orderedByS3
+	return j.MadeBy.Before(c.Asked) && !orderedByS3 && j.Gate == ""
 }
 
 // Ask makes the job the channel's newest request.
@@ -194,7 +242,10 @@ func (c *Channel) Observe(seen driver.Channel) {
 func (c *Channel) Succeed(old *Channel) {
 	c.Asked, c.RetiredAt = Later(c.Asked, old.Asked), Later(c.RetiredAt, old.RetiredAt)
 	if old.Managed && !c.Managed {
-		c.Managed, c.Settings, c.Drift = true, old.Settings, old.Drift
+		c.Managed, c.Settings, c.Configured, c.Drift = true, old.Settings, old.Configured, old.Drift
 	}
 	old.Managed = false
 }
+
+// ForgetVersions drops what the channel remembers of versions that were purged.
+func (c *Channel) ForgetVersions() { c.Baked, c.Barred, c.Proven, c.Gap = nil, nil, nil, false }

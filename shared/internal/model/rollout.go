@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -23,17 +24,27 @@ const (
 	Baking Phase = "baking"
 	// Undoing is on its way to its Fallback, and will end as Undo says.
 	Undoing Phase = "undoing"
+	// Replaced has left its channel to a newer request, and will end as Undo says
+	// once that has taken its version off.
+	Replaced Phase = "replaced"
 )
 
 // Rollout is the progress of an admitted release.
 type Rollout struct {
-	Phase Phase `json:"-"`
+	Phase Phase `json:"phase"`
 	// Settings are fixed at admission. Alarms holds only those that are watched.
 	Settings contract.EffectiveSettings `json:"settings"`
 	// Fallback is where the channel returns to if the release is undone.
 	Fallback Ref `json:"fallback,omitzero"`
-	// Started says that a write may have reached AWS.
-	Started bool `json:"started,omitempty"`
+	// AdmittedAt is set if the release waited at a gate.
+	AdmittedAt time.Time `json:"admitted_at,omitzero"`
+	// Started says that a write may have reached AWS, at StartedAt.
+	Started   bool      `json:"started,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	// Held says that a hold keeps the first move back.
+	Held bool `json:"held,omitempty"`
+	// Yields counts the moves that were stopped to let another target go back.
+	Yields int `json:"yields,omitempty"`
 	// Sent is the mark of the last move of all the traffic that AWS took, at SentAt.
 	Sent   string    `json:"sent,omitempty"`
 	SentAt time.Time `json:"sent_at,omitzero"`
@@ -44,8 +55,10 @@ type Rollout struct {
 	StepAt    time.Time `json:"step_at,omitzero"`
 	ArrivedAt time.Time `json:"arrived_at,omitzero"`
 	// Promoted skips the remaining steps or the rest of a strategy.
-	Promoted bool  `json:"promoted,omitempty"`
-	Undo     *Undo `json:"undo,omitempty"`
+	Promoted bool `json:"promoted,omitempty"`
+	// Confirmed says that a promote has come while the version had all the traffic.
+	Confirmed bool  `json:"confirmed,omitempty"`
+	Undo      *Undo `json:"undo,omitempty"`
 }
 
 // Undo is how a release will end once its channel is back.
@@ -60,6 +73,7 @@ func (r *Rollout) UnmarshalJSON(data []byte) error {
 	type plain Rollout
 	err := json.Unmarshal(data, (*plain)(r))
 	switch {
+	case r.Phase != "":
 	case r.Undo != nil:
 		r.Phase = Undoing
 	case !r.ArrivedAt.IsZero():
@@ -78,8 +92,8 @@ func (r *Rollout) UnmarshalJSON(data []byte) error {
 func (r *Rollout) Shift() { r.Phase, r.StepAt, r.ArrivedAt = Shifting, time.Time{}, time.Time{} }
 
 // Start notes, before the write, that the release is moving its channel.
-func (r *Rollout) Start() {
-	if r.Started = true; r.Phase == Queued {
+func (r *Rollout) Start(now time.Time) {
+	if r.Started, r.StartedAt = true, cmp.Or(r.StartedAt, now); r.Phase == Queued {
 		r.Phase = Shifting
 	}
 }
@@ -107,12 +121,33 @@ func (r *Rollout) TurnBack(undo Undo) {
 // move, which then has to be made again.
 func (r *Rollout) Promote(restart bool) {
 	if r.Phase == Baking {
-		r.Settings.BakeMinutes = 0
+		r.Settings.BakeMinutes, r.Confirmed = 0, true
 	}
 	if restart {
 		r.Shift()
 	}
 	r.Promoted = true
+}
+
+// TakeStep answers one wait: it ends a canary step, or confirms the release and
+// leaves its bake to run. It reports false if there is no such wait.
+func (r *Rollout) TakeStep() bool {
+	switch {
+	case r.Phase == Canary:
+		r.Step++
+		r.Shift()
+	case r.AwaitsPromote():
+		r.Confirmed = true
+	default:
+		return false
+	}
+	return true
+}
+
+// Yield gives up the move that AWS has under way, to make it anew later.
+func (r *Rollout) Yield() {
+	r.Shift()
+	r.Phase, r.Sent, r.Yields = Queued, "", r.Yields+1
 }
 
 // Until is when the canary step or the bake ends, or zero if Imprint does not time it.
@@ -127,4 +162,15 @@ func (r *Rollout) Until() time.Time {
 }
 
 // AwaitsPromote reports whether only a person ends the phase.
-func (r *Rollout) AwaitsPromote() bool { return r.Phase == Canary && r.Until().IsZero() }
+func (r *Rollout) AwaitsPromote() bool {
+	unconfirmed := r.Settings.ConfirmMinutes > 0 && !r.Confirmed
+	return r.Phase == Canary && r.Until().IsZero() && !r.Promoted || r.Phase == Baking && unconfirmed
+}
+
+// ConfirmBy is when the release is undone unless it has been promoted, or zero.
+func (r *Rollout) ConfirmBy() time.Time {
+	if !r.AwaitsPromote() || r.Settings.ConfirmMinutes == 0 {
+		return time.Time{}
+	}
+	return Later(r.StepAt, r.ArrivedAt).Add(time.Duration(r.Settings.ConfirmMinutes) * time.Minute)
+}

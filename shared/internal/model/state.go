@@ -14,8 +14,8 @@ import (
 
 const (
 	maxRefused = 10
-	// ForgetAfter outlasts any older request that could still be delivered.
-	ForgetAfter = 15 * 24 * time.Hour
+	// forgetAfter outlasts any older request that could still be delivered.
+	forgetAfter = 15 * 24 * time.Hour
 )
 
 // State is all that is known of a target apart from its history.
@@ -24,6 +24,10 @@ type State struct {
 	// Managed holds from the first request that succeeds until retire.
 	Managed   bool      `json:"managed,omitempty"`
 	RetiredAt time.Time `json:"retired_at,omitzero"`
+	PurgedAt  time.Time `json:"purged_at,omitzero"`
+	// Asked is when the newest request was made that left no trace on a channel
+	// that is still in Channels.
+	Asked time.Time `json:"asked,omitzero"`
 	// Owner is from the last publish that had one and no channel. Terraform does
 	// not order a removed module's retire before the publish of the module that
 	// replaces it, and owners keep that retire from undoing the publish.
@@ -31,8 +35,11 @@ type State struct {
 	// Named says that a request has used a name, so parameters use names too.
 	Named bool `json:"named,omitempty"`
 	// Surveyed says that the versions made before Imprint are in the history.
-	Surveyed bool              `json:"surveyed,omitempty"`
-	Settings contract.Settings `json:"settings,omitzero"`
+	Surveyed   bool              `json:"surveyed,omitempty"`
+	Settings   contract.Settings `json:"settings,omitzero"`
+	Configured Stamps            `json:"configured,omitempty"`
+	// Holds are keyed by their channel's name, or by "" if they cover every channel.
+	Holds map[string]*Hold `json:"-"`
 
 	// Highest is the highest version number so far, and Sequence that of the
 	// newest release.
@@ -41,7 +48,7 @@ type State struct {
 	// Latest is from the last publish, which was asked for at LatestAsked.
 	Latest      Ref       `json:"latest,omitzero"`
 	LatestAsked time.Time `json:"latest_asked,omitzero"`
-	// Channels is keyed by channel id.
+	// Channels is keyed by channel id. It lacks those that are dormant.
 	Channels map[string]*Channel `json:"channels,omitempty"`
 	// Jobs is the target's inbox, in the order in which they were asked for.
 	Jobs []*Job `json:"-"`
@@ -54,8 +61,10 @@ type State struct {
 
 	// Parameters holds every parameter that may exist, with the value last
 	// known to be written.
-	Parameters map[string]string  `json:"parameters,omitempty"`
-	Refused    []contract.Refusal `json:"refused,omitempty"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	// Recheck is when the parameters are to be read back, after a write that failed.
+	Recheck time.Time          `json:"recheck,omitzero"`
+	Refused []contract.Refusal `json:"refused,omitempty"`
 	// Reported is the drift last announced, so that it is announced once.
 	Reported string `json:"reported,omitempty"`
 }
@@ -124,6 +133,26 @@ func (s *State) Pending(c *Channel) *Job {
 	return nil
 }
 
+// Waiting returns the release that stands at a gate beside a channel. There is at most one.
+func (s *State) Waiting(c *Channel) *Job {
+	for _, j := range s.Jobs {
+		if j.Waiting() && j.Channel.ID == c.ID {
+			return j
+		}
+	}
+	return nil
+}
+
+// Unfinished returns the job with that id unless it is done, or nil.
+func (s *State) Unfinished(id string) *Job {
+	for _, j := range s.Jobs {
+		if j.ID == id && !j.Done {
+			return j
+		}
+	}
+	return nil
+}
+
 // Heading returns the release that is already taking the channel to a version.
 func (s *State) Heading(c *Channel, ref Ref) *Job {
 	if p := s.Pending(c); p != nil && p.Version == ref && p.Rollout.Phase != Undoing {
@@ -142,13 +171,21 @@ func (s *State) RollbackVersion(c *Channel) (ref Ref, undoes bool) {
 	return c.BeforeStable(), false
 }
 
-// LastAsked is when the newest request that the target has taken was made.
+// LastAsked is when the newest request that the target has accepted was made.
 func (s *State) LastAsked() time.Time {
-	last := Later(s.RetiredAt, s.LatestAsked)
+	last := Later(s.Asked, Later(s.RetiredAt, s.LatestAsked))
 	for _, c := range s.Channels {
 		last = Later(last, c.Asked)
 	}
+	for _, j := range s.Jobs {
+		last = Later(last, j.Made)
+	}
 	return last
+}
+
+// NearsLimit reports whether the target has used nine tenths of its version numbers.
+func (s *State) NearsLimit(traits driver.Traits) bool {
+	return traits.VersionLimit > 0 && s.Highest >= traits.VersionLimit*9/10
 }
 
 // Manage notes that a request has succeeded on the target.
@@ -166,7 +203,11 @@ func (s *State) Manage(j *Job) {
 
 // Publish makes the job's version the latest, unless a newer publish came first.
 func (s *State) Publish(j *Job) {
-	if !j.MadeBy.Before(s.LatestAsked) || s.Latest.IsZero() {
+	late := j.MadeBy.Before(s.LatestAsked)
+	if !late && j.Request.Channel == "" {
+		s.Owner = cmp.Or(j.Request.Owner, s.Owner)
+	}
+	if !late || s.Latest.IsZero() {
 		s.Latest, s.LatestAsked = j.Version, Later(s.LatestAsked, j.Made)
 	}
 	s.Manage(j)
@@ -178,13 +219,9 @@ func (s *State) Refuse(r contract.Refusal) {
 	s.Refused = push(others, r, maxRefused)
 }
 
-// Own notes a publish's owner on its channel or, if that is nil, on the target.
+// Own notes the owner of a publish that has not been overtaken on its channel.
 func (s *State) Own(c *Channel, owner string) {
-	switch {
-	case owner == "":
-	case c == nil:
-		s.Owner = owner
-	default:
+	if owner != "" {
 		c.Owner = owner
 		s.Disown(owner)
 	}
@@ -235,11 +272,24 @@ func (s *State) Rename(from, to Ref) {
 	}
 }
 
-// Forget drops the channels that nothing depends on. Where ids are reissued, what
-// a channel serves is worth remembering even if Imprint does not manage it.
-func (s *State) Forget(now time.Time, reissuesIDs bool) {
-	maps.DeleteFunc(s.Channels, func(_ string, c *Channel) bool {
-		needed := c.Managed || c.Created || reissuesIDs && !c.Live.IsZero() || s.Pending(c) != nil
-		return !needed && now.Sub(c.RetiredAt) > ForgetAfter
-	})
+// Tidy forgets the holds that have long been over, and takes out and returns the
+// channels that are dormant: nothing depends on them until a request names one.
+func (s *State) Tidy(now time.Time) (dormant []*Channel) {
+	maps.DeleteFunc(s.Holds, func(_ string, h *Hold) bool { return !h.InForce(now) && now.Sub(h.Asked) > forgetAfter })
+	for _, c := range s.AllChannels() {
+		inUse := slices.ContainsFunc(s.Jobs, func(j *Job) bool { return j.Channel != nil && j.Channel.ID == c.ID })
+		if !c.Managed && !c.Created && !inUse && c.FlushAt.IsZero() {
+			s.Asked, dormant = Later(s.Asked, c.Asked), append(dormant, c)
+			delete(s.Channels, c.ID)
+		}
+	}
+	return dormant
+}
+
+// Purge notes that the target's versions are gone.
+func (s *State) Purge(now time.Time) {
+	s.PurgedAt = now
+	for _, c := range s.Channels {
+		c.ForgetVersions()
+	}
 }

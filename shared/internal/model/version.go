@@ -6,6 +6,7 @@ package model
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -44,7 +45,25 @@ type Document struct {
 	ContentType string `json:"content_type"`
 	Digest      string `json:"digest"`
 	Scheme      int    `json:"scheme"`
+	// DefaultIntegration is the one that the document's operations rely on.
+	DefaultIntegration string `json:"default_integration,omitempty"`
+	// Source is zero for a document that was read from AWS, or stored in format 1.
+	Source Source `json:"source,omitzero"`
 }
+
+// Source points to a document as it was before its variables were filled.
+type Source struct {
+	Key         string `json:"key"`
+	ContentType string `json:"content_type"`
+	Digest      string `json:"digest"`
+	// Variables names, for people, those that were filled, and Channel is the one
+	// that they were filled for.
+	Variables string `json:"variables,omitempty"`
+	Channel   string `json:"channel,omitempty"`
+}
+
+// Origin is the digest by which a document is the same in every channel.
+func (d Document) Origin() string { return cmp.Or(d.Source.Digest, d.Digest) }
 
 // Version is the history's record of a version. It outlives the version.
 type Version struct {
@@ -81,6 +100,14 @@ type Attempt struct {
 	// Importing says that the create has not been sent, and that the API's own
 	// settings may need repair.
 	Importing bool `json:"importing,omitempty"`
+	// Job is the id of the job that began it.
+	Job string `json:"job,omitempty"`
+	// Paused says that AWS was not ready for the next write, which the job will
+	// make again. Before is then the driver's memory from before the import.
+	Paused bool            `json:"paused,omitempty"`
+	Before json.RawMessage `json:"before,omitempty"`
+	// DoubtUntil is how long a write that got no answer may still land.
+	DoubtUntil time.Time `json:"doubt_until,omitzero"`
 }
 
 // Release is the history's record of a release or a refusal.
@@ -88,6 +115,10 @@ type Release struct {
 	contract.ReleaseInfo
 	Sequence  int64  `json:"sequence"`
 	ChannelID string `json:"channel_id,omitempty"`
+	// ChangedAt is when something last happened to it. It is zero in format 1.
+	ChangedAt time.Time `json:"changed_at,omitzero"`
+	// Floor is the sequence of the oldest release that had not ended by then.
+	Floor int64 `json:"floor,omitempty"`
 }
 
 // NewID returns an id that can also serve as a mark.

@@ -50,6 +50,7 @@ func (s *Store) Read(ctx context.Context, bucket, key, version string) (model.Co
 	}
 	defer out.Body.Close()
 	o := model.Content{Version: identity(out.VersionId, out.ETag, out.LastModified), Modified: aws.ToTime(out.LastModified)}
+	o.Metadata = out.Metadata
 	if aws.ToInt64(out.ContentLength) > maxBytes {
 		return o, contract.Errorf(contract.InvalidDocument, "s3://%s/%s is larger than 16 MB, which is more than AWS takes for any kind", bucket, key)
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,14 +12,19 @@ import (
 
 // These keep an event, and the job that carries it, within AWS's limits.
 const (
-	maxDrift  = 50
-	maxPruned = 500
+	maxDrift        = 50
+	maxPruned       = 500
+	maxWarningBytes = 8000
 )
 
 // Event is an event about one request, which tells the state and reason given.
 func Event(detailType string, j *model.Job, fields contract.KindFields, state contract.State, reason string) event.Event {
-	detail := contract.ReleaseEvent{Result: Result(j, fields), Action: j.Request.Action, Actor: OrNil(j.Request.Actor)}
-	detail.State, detail.Reason = state, OrNil(reason)
+	r := j.Request
+	detail := contract.ReleaseEvent{
+		Result: Result(j, fields), Action: r.Action, Actor: OrNil(r.Actor),
+		RequestID: OrNil(r.RequestID), Labels: r.Labels, Description: OrNil(r.Description), Overrides: List(j.Overrides),
+	}
+	detail.State, detail.Reason, detail.Warnings = state, OrNil(reason), fewWarnings(detail.Warnings)
 	if j.Error != nil {
 		detail.ErrorType = j.Error.Type
 	}
@@ -28,6 +34,26 @@ func Event(detailType string, j *model.Job, fields contract.KindFields, state co
 	}
 	detail.Summary = event.Summary(detailType, subject, reason)
 	return event.New(detailType, detail)
+}
+
+func fewWarnings(warnings []string) []string {
+	size := 0
+	for i, w := range warnings {
+		if size += len(w); size > maxWarningBytes {
+			return append(warnings[:i:i], "more warnings are left out")
+		}
+	}
+	return warnings
+}
+
+// SettingsEvent announces an entry of the audit trail.
+func SettingsEvent(e contract.AuditEntry) event.Event {
+	subject := *cmp.Or(e.Target, new("every target"))
+	if e.Channel != nil {
+		subject += " " + *e.Channel
+	}
+	summary := event.Summary(contract.EventSettingsChanged, subject, string(e.Action)+": "+e.Detail)
+	return event.New(contract.EventSettingsChanged, contract.SettingsEvent{AuditEntry: e, Reason: e.Detail, Summary: summary})
 }
 
 // about is what every event has.
@@ -68,7 +94,7 @@ func Pruned(j *model.Job, reason string) []contract.PruneEntry {
 // PrunedEvent announces them.
 func PrunedEvent(j *model.Job, reason string) event.Event {
 	deleted, target := Pruned(j, reason), j.Request.Target
-	reason = fmt.Sprintf("%d deleted, %s", len(deleted), reason)
+	reason = fmt.Sprintf("%d deleted, %s", j.Removal.Count(), reason)
 	return event.New(contract.EventVersionsPruned, struct {
 		about
 		contract.PruneResult

@@ -23,7 +23,7 @@ func Parameters(prefix string, s *model.State, drv driver.Driver) (desired []Par
 		return nil
 	}
 	add := func(target string, spell func(*model.Channel) string) {
-		folder := "/" + prefix + "/" + target + "/"
+		folder := Folder(prefix, target)
 		put := func(path string, ref model.Ref, channel string) {
 			if !ref.IsZero() && !ref.Foreign {
 				desired = append(desired, Parameter{Name: folder + path, Value: drv.Parameter(ref.ID), Channel: channel})
@@ -55,3 +55,6 @@ func Names(parameters []Parameter) []string {
 	}
 	return names
 }
+
+// Folder starts the names of the parameters of a target that is spelt so.
+func Folder(prefix, target string) string { return "/" + prefix + "/" + target + "/" }

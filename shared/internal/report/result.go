@@ -17,6 +17,23 @@ func Result(j *model.Job, fields contract.KindFields) contract.Result {
 		Version: OrNil(j.Version.Number), KindFields: fields, Digest: OrNil(j.Digest), Created: j.Created,
 		ReleaseID: OrNil(j.ReleaseID), State: j.State, Reason: OrNil(j.Reason),
 		PreviousVersion: OrNil(j.Previous.Number), Warnings: List(j.Warnings),
+		SourceDigest: OrNil(j.SourceDigest), Moved: j.Moved(), ServingVersion: OrNil(j.Serving),
+	}
+}
+
+// Configured answers a configure.
+func Configured(j *model.Job) contract.ConfigureResult {
+	return contract.ConfigureResult{
+		Target: j.Request.Target, Channel: OrNil(j.Request.Channel), Settings: contract.Effective(j.Settings),
+		Sources: j.Sources, Warnings: List(j.Warnings),
+	}
+}
+
+// Held answers a hold or an unhold.
+func Held(j *model.Job) contract.HoldResult {
+	return contract.HoldResult{
+		Target: OrNil(j.Request.Target), Channel: OrNil(j.Request.Channel), Changed: j.Changed, Hold: j.Held,
+		DryRun: j.Request.DryRun, Warnings: List(j.Warnings),
 	}
 }
 
@@ -24,7 +41,7 @@ func Result(j *model.Job, fields contract.KindFields) contract.Result {
 func Retirement(r contract.Request, state contract.State, done model.Removal, warnings ...string) contract.RetireResult {
 	return contract.RetireResult{
 		Target: r.Target, Channel: OrNil(r.Channel), State: state, TargetRetired: done.Target,
-		DeletedChannels: List(done.Channels), DeletedVersions: len(done.Versions), Warnings: List(warnings),
+		DeletedChannels: List(done.Channels), DeletedVersions: done.Count(), Warnings: List(warnings),
 	}
 }
 
@@ -36,12 +53,20 @@ func Ended(j *model.Job) string {
 
 // Row is a job's row in the history.
 func Row(j *model.Job) model.Release {
-	row := model.Release{Sequence: j.Sequence, ReleaseInfo: contract.ReleaseInfo{
+	row := model.Release{Sequence: j.Sequence, ChangedAt: j.ChangedAt, ReleaseInfo: contract.ReleaseInfo{
 		ReleaseID: j.ID, Action: j.Request.Action, Channel: OrNil(j.Request.Channel),
 		Version: OrNil(j.Version.Number), PreviousVersion: OrNil(j.Previous.Number),
 		State: j.State, Reason: OrNil(j.Reason),
 		Description: OrNil(j.Request.Description), Actor: OrNil(j.Request.Actor), At: j.Made,
+		Target: j.Request.Target, Labels: j.Request.Labels, PromotedFrom: j.Request.PromotedFrom,
+		Overrides: List(j.Overrides), Override: OrNil(j.Request.Override),
 	}}
+	if j.Rollout != nil {
+		row.StartedAt = OrNil(j.Rollout.StartedAt)
+	}
+	if j.Done {
+		row.FinishedAt = OrNil(j.ChangedAt)
+	}
 	if j.Channel != nil {
 		row.ChannelID, row.Channel = j.Channel.ID, new(j.Channel.Name)
 	}
@@ -59,7 +84,7 @@ func Refusal(j *model.Job) contract.Refusal {
 // Version describes a version.
 func Version(v *model.Version, fields contract.KindFields) contract.VersionInfo {
 	info := contract.VersionInfo{
-		Version: v.Number, KindFields: fields, Digest: OrNil(v.Document.Digest),
+		Version: v.Number, KindFields: fields, Digest: OrNil(v.Document.Digest), SourceDigest: OrNil(v.Document.Source.Digest),
 		CreatedAt: v.CreatedAt, Description: OrNil(v.Description), Origin: "imprint", Pruned: v.Gone,
 	}
 	if v.External {
@@ -68,9 +93,9 @@ func Version(v *model.Version, fields contract.KindFields) contract.VersionInfo 
 	return info
 }
 
-// VersionLimit warns from nine tenths of the kind's last version number.
+// VersionLimit warns of a target that is running out of version numbers.
 func VersionLimit(s *model.State, traits driver.Traits) []string {
-	if traits.VersionLimit == 0 || s.Highest < traits.VersionLimit*9/10 {
+	if !s.NearsLimit(traits) {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s is at version %d of the %d that AWS ever gives it, and pruning does not help: "+

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"imprint/shared/contract"
@@ -31,6 +32,8 @@ func (m *machine) approach(goal model.Ref, move driver.Move) (step Step, there b
 	case m.failure(goal) != nil, in != nil && !m.mayStop(stop):
 	case inTheWay:
 		return stop, false
+	case m.Hold != nil && m.Phase != model.Undoing:
+		m.Held = true
 	case m.tried(send), !move.Canary && m.Sent == move.Mark, m.AWS.Busy != "":
 	default:
 		return send, false
@@ -44,16 +47,19 @@ func ForeignCanary(noun string, c *model.Channel, j *model.Job) error {
 		"%s %s of %s has a canary that Imprint did not start: promote or remove it first", noun, c.Name, j.Request.Target)
 }
 
-// mark tells this release's moves from any other, and its way back or its
-// promotion from its first move.
+// mark tells this release's moves from any other, and from each other.
 func (m *machine) mark() string {
-	switch {
-	case m.Phase == model.Undoing:
-		return m.Job.ID + "back"
-	case m.Promoted:
-		return m.Job.ID + "now"
+	mark := m.Job.ID
+	if m.Phase == model.Undoing {
+		return mark + "back"
 	}
-	return m.Job.ID
+	if m.Promoted {
+		mark += "now"
+	}
+	if m.Yields > 0 {
+		mark += "again" + strconv.Itoa(m.Yields)
+	}
+	return mark
 }
 
 func (m *machine) stop() Step { return Step{Do: Stop, Move: driver.Move{Mark: m.mark()}} }

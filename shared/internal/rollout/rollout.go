@@ -10,7 +10,6 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -29,6 +28,10 @@ type Observed struct {
 	Noun string
 	// Firing has an entry for each of the release's alarms that exists.
 	Firing map[string]bool
+	// Hold is one that stops the release, if it has not Begun.
+	Hold *model.Hold
+	// MakeWay says that another target's way back waits for the channel.
+	MakeWay bool
 	// Tried lists the writes of this pass. None is made again for want of an
 	// effect, since reads can be stale.
 	Tried []Step
@@ -39,7 +42,7 @@ type Action int
 
 // The actions. Only Move and Stop change a channel.
 const (
-	// Wait does nothing until the next look. The release shows State and Reason.
+	// Wait does nothing until the next look. The release shows State, Reason and For.
 	Wait Action = iota
 	// Move sends Move, which points at Goal.
 	Move
@@ -64,7 +67,10 @@ type Step struct {
 	Bar    []model.Ref
 	State  contract.State
 	Reason string
-	Err    error
+	// For completes "waiting for". Tell says that someone should hear of it.
+	For  string
+	Tell bool
+	Err  error
 }
 
 // machine is the working copy of one call of Next.
@@ -79,19 +85,24 @@ func Next(r model.Rollout, o Observed, now time.Time) (model.Rollout, Step) {
 	m := &machine{Rollout: r, Observed: o, now: now}
 	var step Step
 	var objected bool
-	if m.Phase == model.Undoing {
+	if m.Held = false; m.Phase == model.Undoing {
 		step = m.back()
 	} else if step, objected = m.objection(); !objected {
 		step = m.forward()
 	}
 	if step.Do == Wait {
 		m.noteStall()
+		step.For, step.Tell = m.waitingFor()
 	}
 	return m.Rollout, step
 }
 
 func (m *machine) forward() Step {
 	version := m.Job.Version
+	if in := m.AWS.Incoming; m.MakeWay && in != nil && in.Stoppable && in.Mark == m.mark() {
+		// Under its new mark, the release finds its own move in the way and stops it.
+		m.Yield()
+	}
 	for m.Step < len(m.Settings.Canary) && !m.Promoted && m.Channel.Live != version {
 		if m.Phase != model.Canary {
 			step, there := m.approach(version, driver.Move{Canary: true, Percent: m.Settings.Canary[m.Step].Percent})
@@ -130,22 +141,10 @@ func (m *machine) wait() Step {
 	step := Step{Do: Wait, State: contract.Queued, Reason: m.Job.Reason}
 	if m.Phase == model.Baking {
 		step.State = contract.Baking
-	} else if m.Started {
+	} else if m.Phase != model.Queued {
 		step.State = contract.RollingOut
 	}
 	return step
-}
-
-// noteStall times a wait that may never end. A step, a bake, a strategy and the
-// deployment ahead all end by themselves.
-func (m *machine) noteStall() {
-	paced := m.AWS.Incoming != nil && m.AWS.Incoming.Stoppable
-	behind := m.AWS.Incoming == nil && m.AWS.Busy != ""
-	if paced || behind || m.Phase == model.Baking {
-		m.StalledAt = time.Time{}
-	} else {
-		m.StalledAt = cmp.Or(m.StalledAt, m.now)
-	}
 }
 
 // back returns the channel to the release's fallback, and then ends the release.
@@ -170,7 +169,10 @@ func (m *machine) back() Step {
 	default:
 		return Step{Do: Wait, State: contract.RollingOut, Reason: "going back: " + end.Reason}
 	}
-	end.Goal = m.Fallback
+	if end.Goal = m.Fallback; m.Job.Request.Action == contract.Rollback && m.Job.Version == m.Fallback && end.State == contract.Failed {
+		// The rollback's second move did what its first could not.
+		end.State = contract.Live
+	}
 	if previous := m.Job.Previous; previous != m.Fallback && !previous.IsZero() && m.Job.Request.Action != contract.Rollback {
 		end.Reason += fmt.Sprintf("; %s had not finished baking, so the %s went back to %s",
 			previous.Name(), m.Noun, m.Fallback.Name())

@@ -48,7 +48,7 @@ func New(ctx context.Context, drivers func(aws.Config, stack.Config) Drivers) (l
 	metrics := announce.NewMetrics(os.Stdout, st.Prefix, clock.Now)
 	buckets := objects.New(cfg, st)
 	e := &engine.Engine{
-		Prefix: st.Prefix, Drivers: drivers(cfg, st), Defaults: st.Defaults, Clock: clock,
+		Prefix: st.Prefix, Drivers: drivers(cfg, st), Defaults: st.Defaults, Clock: clock, Parallel: st.Parallel(),
 		Objects: buckets, Archive: buckets.Archive(), Alarms: alarms.New(cfg), Metrics: metrics,
 		Parameters: announce.NewParameters(cfg, st.Prefix), Bus: announce.NewBus(cfg, st.EventBus, metrics),
 	}
@@ -66,21 +66,21 @@ func (f function) handle(ctx context.Context, event trigger.Event) (any, error) 
 	}
 	// Everything is accepted before anything is worked on, so that a busy or
 	// slow target never costs a message one of its receives.
-	targets, err := f.accept(ctx, event)
+	tasks, err := f.accept(ctx, event)
 	reply := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
 	for _, m := range event.Messages {
 		failure := m.Err
 		if failure == nil {
-			var accepted []driver.Target
+			var accepted []engine.Task
 			accepted, failure = f.accept(ctx, m.Event)
-			targets = append(targets, accepted...)
+			tasks = append(tasks, accepted...)
 		}
 		if failure != nil {
 			slog.WarnContext(ctx, "a message goes back to its queue", "message_id", m.ID, "error", failure)
 			reply.BatchItemFailures = append(reply.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: m.ID})
 		}
 	}
-	f.Work(ctx, targets)
+	f.Work(ctx, tasks)
 	if event.Type == trigger.Batch {
 		return reply, nil
 	}
@@ -89,14 +89,15 @@ func (f function) handle(ctx context.Context, event trigger.Event) (any, error) 
 
 func (f function) direct(ctx context.Context, event trigger.Event) (any, error) {
 	r, handWritten, err := f.decode(event.Body)
-	if err == nil && event.ReadOnly && !r.ReadOnly() {
-		return nil, trigger.ErrReadOnly
+	if denied := event.Alias.Check(r); err == nil && denied != nil {
+		return nil, denied
 	}
 	var answer any
 	call, skip, err := callOf(r, err)
 	if skip {
 		answer = f.skipped(call.Request, r.TF)
 	} else if err == nil {
+		call.Restricted = event.Alias == contract.ReleaseAlias
 		answer, err = f.Do(ctx, call)
 	}
 	if err != nil {
@@ -113,7 +114,7 @@ func (f function) direct(ctx context.Context, event trigger.Event) (any, error) 
 	return answer, nil
 }
 
-func (f function) accept(ctx context.Context, event trigger.Event) (targets []driver.Target, err error) {
+func (f function) accept(ctx context.Context, event trigger.Event) (tasks []engine.Task, err error) {
 	delivery := engine.Delivery{ID: event.ID, At: event.At, By: event.By}
 	switch event.Type {
 	case trigger.Request:
@@ -130,9 +131,9 @@ func (f function) accept(ctx context.Context, event trigger.Event) (targets []dr
 	case trigger.Uploads:
 		for _, u := range event.Uploads {
 			accepted, uploadErr := f.Upload(ctx, engine.Upload(u))
-			targets, err = append(targets, accepted...), cmp.Or(err, uploadErr)
+			tasks, err = append(tasks, accepted...), cmp.Or(err, uploadErr)
 		}
-		return targets, err
+		return tasks, err
 	case trigger.Tick:
 		return f.Tick(ctx)
 	case trigger.Daily:

@@ -15,10 +15,13 @@ import (
 
 // format is stored in every item. A release reads its own and every earlier
 // one, and refuses a later one rather than drop fields that it does not know.
-const format = 1
+const format = 2
 
-// MaxWrites is the most writes that one commit takes.
-const MaxWrites = 100
+// One commit takes up to MaxWrites writes, with up to MaxBytes of data.
+const (
+	MaxWrites = 100
+	MaxBytes  = 3 << 20
+)
 
 // ErrStale says that a record changed after it was read.
 var ErrStale = errors.New("the record has changed")
@@ -67,12 +70,13 @@ type Range struct {
 type Row[T any] struct {
 	Key      Key
 	Revision string
+	Format   int
 	Value    T
 }
 
 // Decode reads an item. One that is missing gives the zero value.
 func Decode[T any](it Item) (Row[T], error) {
-	row := Row[T]{Key: it.Key, Revision: it.Revision}
+	row := Row[T]{Key: it.Key, Revision: it.Revision, Format: it.Format}
 	if it.Data == nil {
 		return row, nil
 	}

@@ -85,7 +85,7 @@ func Modules(next trigger.Handler, s store.Store) trigger.Handler {
 			return nil, err
 		case step == stepObserve:
 			return c.observe(ctx, r)
-		case event.ReadOnly:
+		case event.Alias != "":
 			return nil, contract.Errorf(contract.Denied, "an alias takes only a module's plan: invoke the function itself")
 		case step == stepApply:
 			return advised(c.apply(ctx, r))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
 	"imprint/shared/internal/report"
 )
@@ -101,7 +102,37 @@ func (t *Tracker) movedOutside(ctx context.Context, c Channel, to model.Ref) err
 			t.journal.Outside(c.Channel, from, to)
 		}
 	}
+	if to == c.BeforeStable() {
+		c.Disprove(from)
+	}
 	c.MarkStableBeside(c.AWS.Incoming)
+	_, remembers := t.drv.(driver.Historian)
+	c.Gap = remembers && !to.IsZero()
+	return nil
+}
+
+// FillGap asks AWS for up to limit versions that a channel served between two
+// looks, or before the first.
+func (t *Tracker) FillGap(ctx context.Context, c Channel, limit int) error {
+	if !c.Gap || c.Live.IsZero() || c.Live != c.Stable() {
+		return nil
+	}
+	ids, err := t.drv.(driver.Historian).ServedBefore(ctx, t.tx.Target, c.AWS, limit)
+	if err != nil {
+		return err
+	}
+	var earlier []model.Ref
+	for _, id := range ids {
+		if id == c.BeforeStable().ID {
+			break
+		}
+		ref, err := t.catalog.Identify(ctx, id)
+		if err != nil {
+			return err
+		}
+		earlier = append(earlier, ref)
+	}
+	c.FillGap(earlier)
 	return nil
 }
 

@@ -3,6 +3,7 @@
 package tracker
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"reflect"
@@ -34,13 +35,16 @@ type Tracker struct {
 	catalog  *catalog.Catalog
 	journal  *journal.Journal
 	defaults contract.Settings
-	seen     map[string]driver.Channel
+	// seen is keyed by id, and ids by the names that channels were asked for by.
+	seen map[string]driver.Channel
+	ids  map[string]string
 }
 
 // New returns the tracker of a working copy. Defaults are the stack's settings.
 func New(tx *ledger.Tx, drv driver.Driver, c *catalog.Catalog, j *journal.Journal, defaults contract.Settings) *Tracker {
 	return &Tracker{
-		tx: tx, drv: drv, traits: drv.Traits(), catalog: c, journal: j, defaults: defaults, seen: map[string]driver.Channel{},
+		tx: tx, drv: drv, traits: drv.Traits(), catalog: c, journal: j, defaults: defaults,
+		seen: map[string]driver.Channel{}, ids: map[string]string{},
 	}
 }
 
@@ -64,17 +68,27 @@ func (t *Tracker) List(ctx context.Context) ([]driver.Channel, error) {
 	return channels, err
 }
 
-// Look returns a channel by id or name. One that AWS does not have is no error.
-func (t *Tracker) Look(ctx context.Context, name string, request contract.Settings) (Channel, error) {
-	seen, ok := t.seen[name]
-	if !ok {
-		var err error
-		if seen, err = t.Read(ctx, name, request); err != nil {
-			return Channel{}, err
-		}
-		t.Note(seen)
+// Peek is Read, once between writes.
+func (t *Tracker) Peek(ctx context.Context, name string, request contract.Settings) (driver.Channel, error) {
+	if seen, ok := t.seen[cmp.Or(t.ids[name], name)]; ok {
+		return seen, nil
 	}
-	c := Channel{Channel: t.tx.Track(seen), AWS: seen}
+	seen, err := t.Read(ctx, name, request)
+	if err == nil {
+		t.seen[seen.ID], t.ids[name] = seen, seen.ID
+	}
+	return seen, err
+}
+
+// Look returns a channel by id or name. One that AWS does not have is no error.
+func (t *Tracker) Look(ctx context.Context, name string, request contract.Settings) (c Channel, err error) {
+	if c.AWS, err = t.Peek(ctx, name, request); err == nil {
+		c.Channel, err = t.tx.Track(ctx, c.AWS)
+	}
+	if err != nil {
+		return Channel{}, err
+	}
+	seen := c.AWS
 	if zone := request.HostedZoneID; zone != nil && placed(c.Channel) && seen.Zone != "" && path.Base(*zone) != seen.Zone {
 		return c, contract.Errorf(contract.Conflict, "%s %s of %s is in zone %s, not %s: correct hosted_zone_id",
 			t.traits.Noun, c.Name, t.tx.Name(), seen.Zone, *zone)
@@ -114,7 +128,7 @@ func (t *Tracker) inherit(ctx context.Context, heir *model.Channel) error {
 		if old.ID != old.Name {
 			seen, err := t.Read(ctx, old.ID, contract.Settings{})
 			if err == nil {
-				err = t.reconcile(ctx, Channel{Channel: t.tx.Track(seen), AWS: seen})
+				err = t.reconcile(ctx, Channel{Channel: t.tx.State.Track(seen), AWS: seen})
 			}
 			if err != nil {
 				return err

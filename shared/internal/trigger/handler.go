@@ -20,9 +20,6 @@ import (
 // with the contract's errorType.
 type Handler func(context.Context, Event) (any, error)
 
-// ErrReadOnly is the answer to any change asked of the read alias.
-var ErrReadOnly = contract.Errorf(contract.Denied, "the read alias takes only status, history, show and dry runs: invoke the function itself")
-
 // Invoke serves one invocation. Lambda sends a process one at a time.
 func (h Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	ctx, cancel := deadline.Guard(ctx)
@@ -32,7 +29,7 @@ func (h Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		invocation = &lambdacontext.LambdaContext{}
 	}
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stdout, nil)).With("request_id", invocation.AwsRequestID))
-	reply, err := h.reply(ctx, payload, strings.HasSuffix(invocation.InvokedFunctionArn, ":read"))
+	reply, err := h.reply(ctx, payload, aliasOf(invocation.InvokedFunctionArn))
 	if e := contract.AsError(err); e != nil {
 		slog.WarnContext(ctx, "the invocation failed", "error_type", e.Type, "error", e.Message)
 		return nil, messages.InvokeResponse_Error{Type: string(e.Type), Message: e.Message}
@@ -40,13 +37,13 @@ func (h Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	return reply, nil
 }
 
-func (h Handler) reply(ctx context.Context, payload []byte, readOnly bool) ([]byte, error) {
+func (h Handler) reply(ctx context.Context, payload []byte, alias contract.Alias) ([]byte, error) {
 	event, err := Parse(payload)
 	if err != nil {
 		return nil, err
 	}
-	if event.ReadOnly = readOnly; readOnly && event.Type != Direct {
-		return nil, ErrReadOnly
+	if event.Alias = alias; alias != "" && event.Type != Direct {
+		return nil, contract.Errorf(contract.Denied, "the %s alias takes only requests, and no events: invoke the function itself", alias)
 	}
 	answer, err := h(ctx, event)
 	if err != nil {
@@ -57,4 +54,14 @@ func (h Handler) reply(ctx context.Context, payload []byte, readOnly bool) ([]by
 	encoder.SetEscapeHTML(false)
 	err = encoder.Encode(answer)
 	return bytes.TrimSpace(reply.Bytes()), err
+}
+
+// aliasOf returns the alias of Imprint's that an ARN ends in, or "".
+func aliasOf(arn string) contract.Alias {
+	for _, alias := range []contract.Alias{contract.ReadAlias, contract.ReleaseAlias} {
+		if strings.HasSuffix(arn, ":"+string(alias)) {
+			return alias
+		}
+	}
+	return ""
 }

@@ -44,8 +44,8 @@ type Event struct {
 	Messages []Message
 	// Alarm names the alarm that fired.
 	Alarm string
-	// ReadOnly says that the function was invoked through its read alias.
-	ReadOnly bool
+	// Alias is the one through which the function was invoked, if any.
+	Alias contract.Alias
 }
 
 // Message is one message of a batch. Err is set if its body is no known event.

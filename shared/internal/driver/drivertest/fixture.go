@@ -60,7 +60,7 @@ func WantError(t *testing.T, err error, want contract.ErrorType, words ...string
 func Equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	incidental := cmp.Options{
-		cmpopts.IgnoreFields(driver.Channel{}, "Handle", "Instance", "Zone", "Deployment", "Immediate"),
+		cmpopts.IgnoreFields(driver.Channel{}, "Handle", "Instance", "Zone", "Deployment", "Immediate", "Of"),
 		cmpopts.IgnoreFields(driver.Target{}, "Detail"),
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), incidental); diff != "" {

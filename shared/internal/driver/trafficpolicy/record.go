@@ -51,6 +51,7 @@ func plainName(name string) string {
 // because AWS does not say which version answers then.
 func (r record) channel() driver.Channel {
 	c := driver.Channel{ID: r.name, Name: r.name, Exists: true, Instance: r.id, Zone: r.zone, Handle: r}
+	c.Of = &driver.Target{Kind: contract.TrafficPolicy, IDs: []string{r.version.policy}}
 	switch r.state {
 	case "applied":
 		c.Serving = r.version.id()

@@ -25,7 +25,6 @@ import (
 )
 
 const (
-	versionLimit = 1000
 	noSuchPolicy = "NoSuchTrafficPolicy"
 	noSuchRecord = "NoSuchTrafficPolicyInstance"
 	// longestPause ends awaitListed after about half a minute in all.

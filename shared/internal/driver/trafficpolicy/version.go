@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 	"imprint/shared/internal/awsx"
 	"imprint/shared/internal/document"
@@ -217,3 +218,5 @@ func (d *Driver) checkUnused(ctx context.Context, t driver.Target, r ref) error 
 	}
 	return err
 }
+
+var versionLimit = kind.Of(kind.TrafficPolicy).Traits.VersionLimit

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"imprint/shared/internal/deadline"
+	"imprint/shared/internal/driver"
+	"imprint/shared/internal/transient"
+)
+
+// throttlePatience is how long a caller is kept waiting while AWS throttles.
+const throttlePatience = time.Minute
+
+// patience waits throttles out for a caller.
+type patience struct {
+	clock Clock
+	since time.Time
+	waits int
+}
+
+// waitsOut sleeps and reports true if an error is a throttle that is worth waiting for.
+func (p *patience) waitsOut(ctx context.Context, err error) bool {
+	if !errors.Is(err, driver.ErrThrottled) {
+		return false
+	}
+	p.since, p.waits = cmp.Or(p.since, p.clock.Now()), p.waits+1
+	pause := max(deadline.Backoff(p.waits+2), transient.RetryAfter(err))
+	return p.clock.Now().Sub(p.since)+pause < throttlePatience && deadline.Wait(ctx, pause)
+}
+
+// patiently repeats a call that is safe to repeat while AWS throttles it.
+func patiently[T any](ctx context.Context, clock Clock, call func() (T, error)) (T, error) {
+	for p := (patience{clock: clock}); ; {
+		if value, err := call(); !p.waitsOut(ctx, err) {
+			return value, err
+		}
+	}
+}

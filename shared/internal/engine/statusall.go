@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/deadline"
+	"imprint/shared/internal/ledger"
+)
+
+const (
+	// statusAtOnce is how many targets status reads side by side.
+	statusAtOnce = 8
+	// maxStatusBytes leaves room in a reply for the target that passes it.
+	maxStatusBytes = 4 << 20
+)
+
+type statusPosition struct {
+	Target string `json:"t"`
+}
+
+// all adds a page of the managed targets, and goes on past one that cannot be read.
+func (q *statusQuery) all(ctx context.Context) error {
+	r := q.request
+	at, err := parseCursor[statusPosition](r.Cursor)
+	if err != nil {
+		return err
+	}
+	entries, err := q.e.Ledger.Entries(ctx, at.Target)
+	if err == nil && r.Cursor == "" {
+		var refused []contract.Refusal
+		refused, err = q.e.Ledger.Refusals(ctx)
+		q.out.Refused = append(q.out.Refused, refused...)
+		q.addHolds("", q.wide)
+	}
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool {
+		return !e.Managed && !e.Noted || e.Target.Key() == q.e.allTargets().Key()
+	})
+	done := q.addEach(ctx, entries[:min(len(entries), cmp.Or(r.Limit, len(entries)))])
+	if done < len(entries) {
+		if q.out.NextCursor = spellCursor(statusPosition{entries[done-1].Target.Key()}); r.Limit == 0 && r.Cursor == "" {
+			q.out.Warnings = append(q.out.Warnings, moreToCome)
+		}
+	}
+	slices.SortFunc(q.out.Refused, func(a, b contract.Refusal) int { return b.At.Compare(a.At) })
+	return nil
+}
+
+// addEach adds targets while there is room and time, and returns how many.
+func (q *statusQuery) addEach(ctx context.Context, entries []ledger.Entry) (done int) {
+	size := 0
+	for chunk := range slices.Chunk(entries, statusAtOnce) {
+		parts := make([]contract.StatusResult, len(chunk))
+		var group sync.WaitGroup
+		for i, entry := range chunk {
+			group.Go(func() { parts[i] = q.part(ctx, entry) })
+		}
+		group.Wait()
+		for _, part := range parts {
+			out := &q.out
+			out.Targets, out.Channels = append(out.Targets, part.Targets...), append(out.Channels, part.Channels...)
+			out.Refused, out.Holds = append(out.Refused, part.Refused...), append(out.Holds, part.Holds...)
+			out.Warnings = append(out.Warnings, part.Warnings...)
+			encoded, _ := json.Marshal(part) // A result always encodes.
+			if done, size = done+1, size+len(encoded); size > maxStatusBytes {
+				return done
+			}
+		}
+		if deadline.Near(ctx, 0) {
+			break
+		}
+	}
+	return done
+}
+
+// part is the status of one target among all.
+func (q *statusQuery) part(ctx context.Context, entry ledger.Entry) contract.StatusResult {
+	part, err := patiently(ctx, q.e.Clock, func() (contract.StatusResult, error) {
+		one := newStatusQuery(q.e, q.request)
+		one.wide = q.wide
+		err := one.add(ctx, entry.Target, nil)
+		return one.out, err
+	})
+	if err != nil {
+		return contract.StatusResult{Warnings: []string{entry.Name() + ": " + err.Error()}}
+	}
+	return part
+}

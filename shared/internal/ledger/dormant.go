@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"imprint/shared/internal/driver"
+	"imprint/shared/internal/model"
+	"imprint/shared/internal/store"
+)
+
+// dormant is a channel that Imprint does not manage. It is kept with the history,
+// under its id and its name, so that no number of them makes a target larger.
+type dormant struct {
+	*model.Channel
+	// PurgedAt is the target's at the time.
+	PurgedAt time.Time `json:"purged_at,omitzero"`
+}
+
+func (h *History) dormantKey(name string) store.Key { return h.key("dormant#%s", name) }
+
+func (tx *Tx) putDormant(c *model.Channel) {
+	if c.Live.IsZero() && c.Asked.IsZero() && len(c.Baked) == 0 {
+		return
+	}
+	for _, name := range []string{c.ID, c.Name} {
+		key := tx.dormantKey(name)
+		tx.staged[key] = staged{writes: []store.Write{{Key: key, Value: dormant{c, tx.PurgedAt}}}}
+	}
+}
+
+// Track returns the ledger's side of a channel, which it wakes or adds if need be.
+func (tx *Tx) Track(ctx context.Context, seen driver.Channel) (*model.Channel, error) {
+	if tx.Channels[seen.ID] != nil || tx.revision == "" {
+		return tx.State.Track(seen), nil
+	}
+	for _, name := range slices.Compact([]string{seen.ID, seen.Name}) {
+		row, err := store.Get[dormant](ctx, tx.store, tx.dormantKey(name))
+		old := row.Value.Channel
+		switch {
+		case err != nil:
+			return nil, err
+		case old == nil:
+			continue
+		case old.ID != seen.ID:
+			tx.State.Track(seen).Succeed(old)
+		default:
+			tx.stored.note(store.Write{Key: row.Key, Value: row.Value}, store.Write{Key: tx.dormantKey(old.Name), Value: row.Value})
+			if tx.Channels[seen.ID] = old; !row.Value.PurgedAt.Equal(tx.PurgedAt) {
+				old.ForgetVersions()
+			}
+		}
+		break
+	}
+	return tx.State.Track(seen), nil
+}

@@ -14,32 +14,39 @@ import (
 	"imprint/shared/contract"
 )
 
-func TestTheMainStory(t *testing.T) {
+func TestTheMainStory(t *testing.T) { rig.EachKind(t, mainStory) }
+
+func TestTheMainStoryAtAWSsRates(t *testing.T) {
 	rig.EachKind(t, func(t *testing.T, r *rig.Rig) {
-		first := r.Publish(1, r.Prod)
-		upload := func(text string) {
-			r.Upload(r.Key(r.Prod), text)
-			r.Advance(time.Minute)
-		}
-		upload(r.Document(2))
-		r.Serves(r.Prod, 2)
-		second := r.Status(r.Prod)
-		equal(t, "status", []any{value(second.Version), second.State, len(second.Drift)}, []any{int64(2), contract.Live, 0})
-		equal(t, "live parameter", r.Live(r.Prod), rig.IDOf(second.KindFields))
-		equal(t, "latest parameter, by id", r.Parameter(r.ID()+"/latest"), rig.IDOf(second.KindFields))
-
-		respelt := "\ufeff" + strings.NewReplacer(`", "`, "\" ,\r\n\t\"", `"}`, "\"\r\n}").Replace(r.Document(2))
-		equal(t, "writes for the same document", rig.Writes(r.Record(func() { upload(respelt) })), nil)
-
-		back := r.Finish(request{Action: contract.Rollback, Channel: r.Prod})
-		equal(t, "rollback", []int64{value(back.Version), value(back.PreviousVersion)}, []int64{1, 2})
-		r.Serves(r.Prod, 1)
-		equal(t, "live parameter after the rollback", r.Live(r.Prod), rig.IDOf(first.KindFields))
-		equal(t, "versions in AWS", len(r.Versions()), 2)
-		equal(t, "releases", states(r.History()), []contract.State{contract.Live, contract.Live, contract.Live})
-		equal(t, "events", []int{len(r.Told(contract.EventVersionCreated)), len(r.Told(contract.EventReleaseLive)), len(r.Told(contract.EventReleaseRolledBack))}, []int{2, 3, 1})
-		equal(t, "shown", value(rig.Ask[contract.ShowResult](r, request{Action: contract.Show, Version: new(int64(2))}).Document), r.Document(2))
+		r.LimitFunctions()
+		mainStory(t, r)
 	})
+}
+
+func mainStory(t *testing.T, r *rig.Rig) {
+	first := r.Publish(1, r.Prod)
+	upload := func(text string) {
+		r.Upload(r.Key(r.Prod), text)
+		r.Advance(time.Minute)
+	}
+	upload(r.Document(2))
+	r.Serves(r.Prod, 2)
+	second := r.Status(r.Prod)
+	equal(t, "status", []any{value(second.Version), second.State, len(second.Drift)}, []any{int64(2), contract.Live, 0})
+	equal(t, "live parameter", r.Live(r.Prod), rig.IDOf(second.KindFields))
+	equal(t, "latest parameter, by id", r.Parameter(r.ID()+"/latest"), rig.IDOf(second.KindFields))
+
+	respelt := "\ufeff" + strings.NewReplacer(`", "`, "\" ,\r\n\t\"", `"}`, "\"\r\n}").Replace(r.Document(2))
+	equal(t, "writes for the same document", rig.Writes(r.Record(func() { upload(respelt) })), nil)
+
+	back := r.Finish(request{Action: contract.Rollback, Channel: r.Prod})
+	equal(t, "rollback", []int64{value(back.Version), value(back.PreviousVersion)}, []int64{1, 2})
+	r.Serves(r.Prod, 1)
+	equal(t, "live parameter after the rollback", r.Live(r.Prod), rig.IDOf(first.KindFields))
+	equal(t, "versions in AWS", len(r.Versions()), 2)
+	equal(t, "releases", states(r.History()), []contract.State{contract.Live, contract.Live, contract.Live})
+	equal(t, "events", []int{len(r.Told(contract.EventVersionCreated)), len(r.Told(contract.EventReleaseLive)), len(r.Told(contract.EventReleaseRolledBack))}, []int{2, 3, 1})
+	equal(t, "shown", value(rig.Ask[contract.ShowResult](r, request{Action: contract.Show, Version: new(int64(2))}).Document), r.Document(2))
 }
 
 func TestAResultHasEveryFieldOfItsKind(t *testing.T) {

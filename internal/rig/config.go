@@ -31,11 +31,28 @@ func newConfig(t testing.TB, sb *sandboxtest.Sandbox, name string) *Config {
 	check(t, err)
 	c := &Config{t: t, Client: client, Application: *application.Id, Environments: map[string]string{}, instant: sb.Stack.Environment["IMPRINT_INSTANT_STRATEGY"]}
 	for i := range 2 {
-		environment, err := client.CreateEnvironment(t.Context(), &appconfig.CreateEnvironmentInput{ApplicationId: application.Id, Name: new(c.Channel(i))})
-		check(t, err)
-		c.Environments[c.Channel(i)] = *environment.Id
+		c.AddEnvironment(c.Channel(i))
 	}
 	return c.withProfile("settings", "AWS.Freeform")
+}
+
+// AddEnvironment creates an environment, and returns its name.
+func (c *Config) AddEnvironment(name string) string {
+	out, err := c.Client.CreateEnvironment(c.t.Context(), &appconfig.CreateEnvironmentInput{
+		ApplicationId: &c.Application, Name: &name,
+	})
+	check(c.t, err)
+	c.Environments[name] = *out.Id
+	return name
+}
+
+// DeleteEnvironment deletes an environment from outside Imprint.
+func (c *Config) DeleteEnvironment(name string) {
+	_, err := c.Client.DeleteEnvironment(c.t.Context(), &appconfig.DeleteEnvironmentInput{
+		ApplicationId: &c.Application, EnvironmentId: new(c.Environments[name]),
+	})
+	check(c.t, err)
+	delete(c.Environments, name)
 }
 
 func (c Config) withProfile(name, profileType string) *Config {
@@ -128,10 +145,13 @@ func (c *Config) Create(n int) string {
 	return fmt.Sprint(out.VersionNumber)
 }
 
-func (c *Config) Move(environment, id string) {
+func (c *Config) Move(environment, id string) { c.Deploy(environment, id, c.instant) }
+
+// Deploy is Move with a strategy, given by its id.
+func (c *Config) Deploy(environment, id, strategy string) {
 	_, err := c.Client.StartDeployment(c.t.Context(), &appconfig.StartDeploymentInput{
 		ApplicationId: &c.Application, ConfigurationProfileId: &c.Profile, EnvironmentId: new(c.Environments[environment]),
-		ConfigurationVersion: &id, DeploymentStrategyId: &c.instant,
+		ConfigurationVersion: &id, DeploymentStrategyId: &strategy,
 	})
 	check(c.t, err)
 }

@@ -14,6 +14,9 @@ func (s *Sandbox) Calls() []gateway.Call { return s.gateway.Calls() }
 // Inject plans a fault for functions' calls.
 func (s *Sandbox) Inject(plan gateway.Plan) error { return s.gateway.Inject(plan) }
 
+// LimitFunctions applies the rate limits from now on, to the functions alone.
+func (s *Sandbox) LimitFunctions() { s.gateway.LimitFunctions() }
+
 // ClearFaults drops the planned faults that have not struck.
 func (s *Sandbox) ClearFaults() { s.gateway.ClearFaults() }
 

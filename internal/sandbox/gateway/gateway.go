@@ -58,6 +58,8 @@ type Gateway struct {
 	plans   []Plan
 	hook    Hook
 	buckets map[string]bucket
+	// limitFunctions applies the rate limits to functions alone.
+	limitFunctions bool
 
 	replica replica
 }
@@ -156,7 +158,8 @@ func deny(service sim.Service, message string, r *http.Request, body []byte) *wi
 func (g *Gateway) choose(call *Call, verdict Verdict, limits []sim.Limit) (admitted bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.config.RateLimits && !g.admit(call.Service, limits) {
+	limited := g.config.RateLimits || g.limitFunctions && call.Function != ""
+	if limited && !g.admit(call.Service, limits) {
 		return false
 	}
 	if verdict.Fault != "" && verdict.Fault.Fits(*call) {

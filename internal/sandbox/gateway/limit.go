@@ -26,3 +26,11 @@ func (g *Gateway) admit(service string, limits []sim.Limit) bool {
 	}
 	return true
 }
+
+// LimitFunctions applies the rate limits to the functions' calls from now on.
+// Other clients use none of the rates up, so a test can look without disturbing.
+func (g *Gateway) LimitFunctions() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.limitFunctions = true
+}

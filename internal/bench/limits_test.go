@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -98,4 +99,53 @@ func BenchmarkBurst(b *testing.B) {
 		figure: fmt.Sprintf("deployments: %d; %s", deployments, outcome),
 		target: "at most 3, the last upload live", holds: deployments <= 3 && last() && failures(r) == 0,
 	})
+}
+
+// failedOf makes a request of each target, side by side, and counts those that do not answer live.
+func failedOf(b *testing.B, targets []*rig.Rig, apart time.Duration, request func(*rig.Rig) contract.Request) int {
+	var failed atomic.Int32
+	var requests sync.WaitGroup
+	for _, r := range targets {
+		requests.Go(func() {
+			var result contract.Result
+			if err := r.Try(request(r), &result); err != nil || result.State != contract.Live {
+				b.Logf("%s is %q: %v", r.Target, result.State, err)
+				failed.Add(1)
+			}
+		})
+		time.Sleep(apart)
+	}
+	requests.Wait()
+	return int(failed.Load())
+}
+
+func noneFailed(work string, failed, of int) row {
+	return row{work: work, figure: fmt.Sprintf("%d of %d failed", failed, of), target: "none failed", holds: failed == 0}
+}
+
+func BenchmarkManyPublishes(b *testing.B) {
+	r := rig.Start(b, contract.AppConfig)
+	profiles := r.Neighbours(50, func(*rig.Rig, string) {})
+	r.LimitFunctions()
+	failed := failedOf(b, profiles, 0, func(r *rig.Rig) contract.Request { return r.Publishing(1, r.Prod) })
+	report(noneFailed("AppConfig publishes at once, rate-limited", failed, len(profiles)))
+}
+
+func BenchmarkDailyRun(b *testing.B) {
+	r := rig.Start(b, contract.RestAPI)
+	apis := r.Neighbours(200, func(r *rig.Rig, _ string) {
+		r.Publish(1, r.Prod)
+		r.Publish(2, r.Prod)
+	})
+	r.LimitFunctions()
+	daily := make(chan error, 1)
+	go func() { daily <- r.Scheduled("prune") }()
+	time.Sleep(5 * time.Second) // The run uses the burst up.
+	failed := failedOf(b, apis[:12], time.Second, func(r *rig.Rig) contract.Request {
+		return contract.Request{Action: contract.Rollback, Channel: r.Prod}
+	})
+	if len(daily) > 0 {
+		b.Fatalf("the daily run ended before the rollbacks did: %v", <-daily)
+	}
+	report(noneFailed("Rollbacks during the daily run of 200 APIs, rate-limited", failed, 12))
 }

@@ -1,9 +1,10 @@
-// Package promises checks Imprint's six promises against the state of the
+// Package promises checks Imprint's promises against the state of the
 // simulated AWS services. Its tests hold the functions to them under faults,
 // races and random use; docs/testing.md describes them.
 package promises
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ const (
 	// Agreed: once idle, the parameters, the history and AWS agree, or status
 	// names the drift.
 	Agreed
+	// Unblocked: a rollback waits for nothing that Imprint controls, and if
+	// something else blocks it, someone is told what.
+	Unblocked
 )
 
 // Breach is one way in which a promise was broken.
@@ -65,6 +69,10 @@ type Want struct {
 	// go back in its list, and a setting be lost, as long as status names drift;
 	// and there may be one version more, as long as the history lists it.
 	Drifts bool
+	// Back says that the last step of Prod is a rollback, an abort or an alarm's.
+	Back bool
+	// BlockedBy is the name of something of someone else's that is in its way.
+	BlockedBy string
 }
 
 // Checker watches one target.
@@ -136,8 +144,11 @@ func (c *Checker) intercept(call gateway.Request) gateway.Verdict {
 	if disturb != nil {
 		verdict = disturb(call)
 	}
+	if call.Operation == "PutEvents" {
+		c.hear(call.Body)
+	}
 	turnedAway := verdict.Fault.Replaces() && verdict.Fault.Fits(call.Call)
-	if !call.Write || turnedAway || !slices.Contains([]string{"apigateway", "appconfig", "route53"}, call.Service) {
+	if !call.Write || turnedAway || !c.concerns(call) {
 		return verdict
 	}
 	c.serving.Lock()
@@ -150,6 +161,14 @@ func (c *Checker) intercept(call gateway.Request) gateway.Verdict {
 			verdict.After()
 		}
 	}}
+}
+
+// concerns leaves out other services, and the deployments of other profiles.
+func (c *Checker) concerns(call gateway.Request) bool {
+	if profile, ok := c.rig.Service.(*rig.Config); ok && call.Operation == "StartDeployment" {
+		return bytes.Contains(call.Body, []byte(profile.Profile))
+	}
+	return slices.Contains([]string{"apigateway", "appconfig", "route53"}, call.Service)
 }
 
 func (c *Checker) breach(p Promise, format string, args ...any) {

@@ -45,6 +45,10 @@ func TestTheCheckerCatchesABreachOfEachPromise(t *testing.T) {
 				t.T.Fatal(err)
 			}
 		}},
+		"a way back does not come": {promises.Unblocked, want{Prod: []int{2, 1}, Versions: 2, Back: true}, func(*trial, string, string) {}},
+		"nobody is told what blocks it": {
+			promises.Unblocked, want{Prod: []int{2, 1}, Versions: 2, Back: true, BlockedBy: "theirs"}, func(*trial, string, string) {},
+		},
 		"the rollback version goes": {promises.Kept, want{Versions: 1, Deletes: []string{"another"}}, func(t *trial, first, _ string) { t.Delete(first) }},
 		"AWS and the history part":  {promises.Agreed, want{Prod: []int{2, 1}, Versions: 2}, func(t *trial, first, _ string) { t.Move(t.Prod, first) }},
 	} {

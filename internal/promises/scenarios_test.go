@@ -4,9 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/appconfig"
-	"github.com/aws/aws-sdk-go-v2/service/appconfig/types"
-
 	"imprint/internal/promises"
 	"imprint/internal/rig"
 	"imprint/shared/contract"
@@ -33,7 +30,7 @@ func named(name string) scenario {
 	return all[slices.IndexFunc(all, func(s scenario) bool { return s.name == name })]
 }
 
-func scenarios() []scenario { return slices.Concat(publishes(), moves, rollouts, upkeep) }
+func scenarios() []scenario { return slices.Concat(publishes(), moves, rollouts, obstructed, upkeep) }
 
 // publishes crosses what is published with how the request arrives.
 func publishes() (all []scenario) {
@@ -108,10 +105,10 @@ var moves = []scenario{
 		return want{Prod: []int{1, 2}, Versions: 2}
 	}, func(t *trial) { t.call(request{Action: contract.Release, Channel: t.Prod, Version: new(int64(2))}) }},
 	// A third version is there to walk back to by mistake.
-	{"rollback", nil, given([]int{1, 2, 3}, want{Prod: []int{3, 2}, Versions: 3}), func(t *trial) {
+	{"rollback", nil, given([]int{1, 2, 3}, want{Prod: []int{3, 2}, Versions: 3, Back: true}), func(t *trial) {
 		t.call(request{Action: contract.Rollback, Channel: t.Prod, RequestID: "back"})
 	}},
-	{"rollback-without-id", nil, given([]int{1, 2, 3}, want{Prod: []int{3, 2}, Versions: 3}), func(t *trial) {
+	{"rollback-without-id", nil, given([]int{1, 2, 3}, want{Prod: []int{3, 2}, Versions: 3, Back: true}), func(t *trial) {
 		t.mayRefuseRepeat = true
 		t.call(request{Action: contract.Rollback, Channel: t.Prod})
 	}},
@@ -130,13 +127,7 @@ func gradually(t *trial, minutes int) request {
 	case *rig.REST:
 		q.Settings.Canary = []contract.CanaryStep{{Percent: 30, Minutes: new(minutes / 2)}, {Percent: 60, Minutes: new(minutes / 2)}}
 	case *rig.Config:
-		out, err := service.Client.CreateDeploymentStrategy(t.T.Context(), &appconfig.CreateDeploymentStrategyInput{
-			Name: new("slow"), DeploymentDurationInMinutes: new(int32(minutes)), GrowthFactor: new(float32(50)), ReplicateTo: types.ReplicateToNone,
-		})
-		if err != nil {
-			t.T.Fatal(err)
-		}
-		q.Settings.Strategy = out.Name
+		q.Settings.Strategy = new(service.Strategy(minutes))
 	default:
 		q.Settings.BakeMinutes = &minutes
 	}
@@ -147,7 +138,7 @@ func gradually(t *trial, minutes int) request {
 func underWay(path ...int) func(*trial) want {
 	return func(t *trial) want {
 		t.release(gradually(t, 600))
-		return want{Prod: path, Versions: 2}
+		return want{Prod: path, Versions: 2, Back: path[len(path)-1] == path[0]}
 	}
 }
 
@@ -168,6 +159,26 @@ var rollouts = []scenario{
 		t.Settle()
 		t.SetAlarm(alarm, "OK")
 	}},
+}
+
+var profiles = []contract.Kind{contract.AppConfig}
+
+// obstructed has another profile's deployment take the environment that must go back.
+var obstructed = []scenario{
+	{"alarm-behind-imprints-own", profiles, func(t *trial) want {
+		t.Bake(alarm)
+		other := t.Sibling("other", "AWS.Freeform")
+		q := other.Publishing(1, t.Prod)
+		q.Settings.Strategy = new(other.Service.(*rig.Config).Strategy(600))
+		other.Do(q)
+		return want{Prod: []int{2, 1}, Versions: 2, Back: true}
+	}, func(t *trial) { t.Fire(alarm) }},
+	{"rollback-behind-someone-elses", profiles, func(t *trial) want {
+		w := given([]int{1, 2}, want{Prod: []int{2, 1}, Versions: 2, Back: true, BlockedBy: "theirs"})(t)
+		theirs := t.Sibling("theirs", "AWS.Freeform").Service.(*rig.Config)
+		theirs.Deploy(t.Prod, theirs.Create(1), theirs.Strategy(15))
+		return w
+	}, func(t *trial) { t.call(request{Action: contract.Rollback, Channel: t.Prod, RequestID: "back"}) }},
 }
 
 // surplus leaves two versions that retention takes, and one each that is the

@@ -126,6 +126,15 @@ func (c *tally) count(t *testing.T, trial *trial, what string, faults int) {
 	c.add("faults: "+what, faults)
 }
 
+// The limits hold from a scenario's first call, so its act finds them partly used.
+func TestSweepAtAWSsRates(t *testing.T) {
+	each(t, scenarios(), func(t *testing.T, s scenario, kind contract.Kind) {
+		trial := start(t, kind)
+		trial.LimitFunctions()
+		trial.report(trial.run(s, nil))
+	})
+}
+
 func TestSweep(t *testing.T) {
 	counts, all := newTally(t), scenarios()
 	each(t, all, func(t *testing.T, s scenario, kind contract.Kind) {

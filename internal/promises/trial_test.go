@@ -68,6 +68,7 @@ func (t *trial) run(s scenario, disturb gateway.Hook) []promises.Breach {
 	t.checker.Disturb(disturb)
 	s.act(t)
 	t.checker.Disturb(nil)
+	t.checker.AwaitWayBack()
 	promises.Idle(t.Rig)
 	for _, do := range t.afterwards {
 		do()

@@ -28,7 +28,7 @@ var waiting = []scenario{
 		t.Do(gradually(t, 4))
 		return want{Prod: []int{1, 2}, Versions: 2}
 	}, func(t *trial) { t.Advance(6 * time.Minute) }},
-	{"queued", []contract.Kind{contract.AppConfig}, func(t *trial) want {
+	{"queued", profiles, func(t *trial) want {
 		slow := gradually(t, 4)
 		slow.Target = t.Sibling("other", "AWS.Freeform").Target
 		t.Do(slow)
@@ -52,7 +52,8 @@ func TestUpgradeBetweenRequests(t *testing.T) {
 // move or an undo half done, and today's takes over.
 func TestUpgradeInTheMiddleOfAnAction(t *testing.T) {
 	t.Parallel()
-	released, all := sandboxtest.Released(t), scenarios()
+	// The first release does not get through the obstructed scenarios.
+	released, all := sandboxtest.Released(t), slices.Concat(publishes(), moves, rollouts, upkeep)
 	if !*full {
 		all = []scenario{named("changed-by-bus"), named("rollback"), named("rollout-steps"), named("alarm"), named("retire-purge")}
 	}

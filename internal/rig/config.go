@@ -55,6 +55,16 @@ func (c *Config) DeleteEnvironment(name string) {
 	delete(c.Environments, name)
 }
 
+// Strategy creates one of two steps that takes so many minutes, and returns its id.
+func (c *Config) Strategy(minutes int) string {
+	out, err := c.Client.CreateDeploymentStrategy(c.t.Context(), &appconfig.CreateDeploymentStrategyInput{
+		Name: new("slow"), DeploymentDurationInMinutes: new(int32(minutes)), GrowthFactor: new(float32(50)),
+		ReplicateTo: types.ReplicateToNone,
+	})
+	check(c.t, err)
+	return *out.Id
+}
+
 func (c Config) withProfile(name, profileType string) *Config {
 	profile, err := c.Client.CreateConfigurationProfile(c.t.Context(), &appconfig.CreateConfigurationProfileInput{
 		ApplicationId: &c.Application, Name: &name, LocationUri: new("hosted"), Type: &profileType,

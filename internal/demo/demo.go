@@ -81,6 +81,9 @@ func Run(ctx context.Context, endpoint string, say func(format string, args ...a
 	if err := d.tellCanary(ctx, stories[0]); err != nil {
 		return fmt.Errorf("the canary: %w", err)
 	}
+	if err := d.tellProject(ctx, stories); err != nil {
+		return fmt.Errorf("the project: %w", err)
+	}
 	say("")
 	say("To try it by hand: imprint sandbox --samples")
 	return nil

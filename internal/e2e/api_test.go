@@ -193,8 +193,8 @@ func TestTheCallsToAPIGateway(t *testing.T) {
 		request       request
 		calls, writes int
 	}{
-		{"first", r.Publishing(1, r.Prod), 8, 3}, {"changed", r.Publishing(2, r.Prod), 7, 3}, {"unchanged", r.Publishing(2, r.Prod), 3, 0},
-		{"rollback", request{Action: contract.Rollback, Channel: r.Prod}, 6, 1},
+		{"first", r.Publishing(1, r.Prod), 8, 3}, {"changed", r.Publishing(2, r.Prod), 6, 3}, {"unchanged", r.Publishing(2, r.Prod), 3, 0},
+		{"rollback", request{Action: contract.Rollback, Channel: r.Prod}, 5, 1},
 	} {
 		step.request.Target = r.ID()
 		calls, writes := count(step.request)
@@ -239,6 +239,6 @@ func TestTheCallsOfAChangedHTTPAPI(t *testing.T) {
 			operations = append(operations, call.Operation)
 		}
 	}
-	equal(t, "calls", operations, []string{"GetApi", "GetStages", "GetApi", "ReimportApi", "CreateDeployment", "GetDeployment", "UpdateStage", "GetStages"})
+	equal(t, "calls", operations, []string{"GetApi", "GetStages", "GetApi", "ReimportApi", "CreateDeployment", "GetDeployment", "UpdateStage"})
 	r.Serves(r.Prod, 2)
 }

@@ -52,14 +52,14 @@ func TestGuardAWaitForApprovalLeavesTheRolloutAlone(t *testing.T) {
 	r.Advance(30 * time.Minute)
 	r.Serves(r.Prod, 2)
 	equal(t, "still waiting", value(r.Status(r.Prod).Approval).Version, 3)
-	if late := oldestWork(r); late > 15*60 {
-		t.Errorf("waiting for a person counts as work that is %g seconds late", late)
-	}
 
 	sendHold(r, onProd(r, contract.Hold))
 	_ = r.Try(onProd(r, contract.Approve), nil) // Refused or made to wait: either keeps the hold.
 	r.Advance(7 * time.Minute)
 	r.Serves(r.Prod, 2)
+	if late := oldestWork(r); late > 15*60 {
+		t.Errorf("waiting for a person counts as work that is %g seconds late", late)
+	}
 }
 
 func TestGuardAnUnconfirmedReleaseUndoesItself(t *testing.T) {

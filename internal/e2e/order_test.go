@@ -53,8 +53,7 @@ func queuedRollback(t *testing.T) (*rig.Rig, request) {
 	for n := 1; n <= 3; n++ {
 		r.Publish(n, r.Prod)
 	}
-	other := r.Sibling("other", "AWS.Freeform")
-	other.Do(gradually(other, 1))
+	occupy(r)
 	q := request{Action: contract.Rollback, Channel: r.Prod}
 	equal(t, "state", r.Do(q).State, contract.Queued)
 	return r, q
@@ -171,8 +170,7 @@ func TestARetireOnTheWayBackSaysThatTheVersionIsStillServed(t *testing.T) {
 	alarm(r, "OK")
 	r.Publish(1, r.Prod)
 	r.Do(guarded(r, 2))
-	other := r.Sibling("other", "AWS.Freeform")
-	other.Do(gradually(other, 1))
+	occupy(r)
 	alarm(r, "ALARM")
 	retire(r, request{Channel: r.Prod})
 	r.Advance(35 * time.Minute)

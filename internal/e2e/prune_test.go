@@ -201,8 +201,9 @@ func TestTheScheduleLeavesPrunesToWhoeverIsDeleting(t *testing.T) {
 		other.Publish(n+1, "")
 	}
 	// The other target's prune stays in the inbox with nobody at work on it.
-	r.Fault("ListHostedConfigurationVersions", gateway.Throttle, 6)
+	r.Fault("ListHostedConfigurationVersions", gateway.Error, 1000)
 	other.Refuses(pruneAllowed, contract.Unavailable, "goes on in the background")
+	r.ClearFaults()
 	tick := func() {
 		equal(t, "tick", r.Invoke("appconfig", must(os.ReadFile("../../events/schedule-tick.json")), nil), nil)
 	}

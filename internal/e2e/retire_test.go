@@ -161,7 +161,7 @@ func TestAChannelsPurgeHoldsUpNoOtherChannel(t *testing.T) {
 	r := start(t, contract.RestAPI)
 	r.Publish(1, r.Prod)
 	r.Publish(1, r.Staging)
-	r.Fault("DeleteStage", gateway.Throttle, 1000)
+	r.Fault("DeleteStage", gateway.Error, 1000)
 	r.Refuses(request{Action: contract.Retire, Channel: r.Staging, Purge: true}, contract.Unavailable, "goes on in the background")
 	equal(t, "the other channel's release", r.Publish(2, r.Prod).State, contract.Live)
 	r.ClearFaults()

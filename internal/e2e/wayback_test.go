@@ -48,10 +48,16 @@ func TestAWayBackInterruptsImprintsDeploymentOfAnotherProfile(t *testing.T) {
 	})
 }
 
+// occupy has someone else start half an hour's deployment of another profile to prod.
+func occupy(r *rig.Rig) (theirs *rig.Config) {
+	theirs = r.Sibling("theirs", "AWS.Freeform").Service.(*rig.Config)
+	theirs.Deploy(r.Prod, theirs.Create(7), "AppConfig.Canary10Percent20Minutes")
+	return theirs
+}
+
 func TestAWayBackBehindSomeoneElsesDeploymentSaysSo(t *testing.T) {
 	eachWayBack(t, func(t *testing.T, r *rig.Rig, goBack func()) {
-		theirs := r.Sibling("theirs", "AWS.Freeform").Service.(*rig.Config)
-		theirs.Deploy(r.Prod, theirs.Create(7), "AppConfig.Canary10Percent20Minutes")
+		theirs := occupy(r)
 		goBack()
 		r.Advance(3 * time.Minute)
 		r.Serves(r.Prod, 2)

@@ -76,8 +76,10 @@ func (r rules) wanted(m memory, got Values) Values {
 		}
 	}
 	for key, value := range got {
-		// AWS makes an empty tag of each OpenAPI tag that has no value.
-		if value == `""` && r.cleared(key, want) {
+		// AWS makes an empty tag of each OpenAPI tag that has no value, and may not
+		// take a public API's default for a private one.
+		privateDefault := r.private && value == r.setting(key).PrivateDefault
+		if (value == `""` || privateDefault) && r.cleared(key, want) {
 			want[key] = value
 		}
 	}

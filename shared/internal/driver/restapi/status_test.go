@@ -118,6 +118,15 @@ func TestAnAPIThatBecamePrivateKeepsWhatThatNeeds(t *testing.T) {
 	r.Equal(r.tls()+" "+string(r.api().EndpointConfiguration.IpAddressType), "TLS_1_2 dualstack")
 }
 
+func TestAPrivateAPIIsNotPutBackOnTLS10(t *testing.T) {
+	api := private()
+	api.SecurityPolicy, api.EndpointAccessMode = "TLS_1_0", ""
+	r := startWith(t, api)
+	_, err := r.Import(r.Draft(spec("", "/a")))
+	r.OK(err)
+	r.Equal(r.tls(), "TLS_1_2")
+}
+
 func TestARetriedImportDoesNotUndoANewerPolicy(t *testing.T) {
 	r := startWith(t, apigateway.CreateRestApiInput{Policy: new(policy("Open"))})
 	throttle := func(meanwhile func()) {

@@ -75,6 +75,10 @@ func (s *settings) patchBinaryTypes(op wire.Op) error {
 
 func (s *settings) patchType(op wire.Op) error {
 	s.Endpoint.Types = []string{op.Value}
+	// The guide gives TLS 1.2 as the legacy policy of a private API's endpoint.
+	if s.private() && s.SecurityPolicy == "TLS_1_0" {
+		s.SecurityPolicy = "TLS_1_2"
+	}
 	return wire.Require(op.Op == "replace", "Invalid patch path '%s' specified for op '%s'", op.Path, op.Op)
 }
 

@@ -30,14 +30,19 @@ func named(name string) scenario {
 	return all[slices.IndexFunc(all, func(s scenario) bool { return s.name == name })]
 }
 
-func scenarios() []scenario { return slices.Concat(publishes(), moves, rollouts, obstructed, upkeep) }
+func scenarios() []scenario {
+	return slices.Concat(publishes(), moves, rollouts, obstructed, upkeep, guards())
+}
+
+// triggers are the ways in which a request arrives.
+var triggers = []struct {
+	name string
+	send func(*trial, request)
+}{{"invocation", (*trial).call}, {"upload", (*trial).upload}, {"bus", (*trial).send}}
 
 // publishes crosses what is published with how the request arrives.
 func publishes() (all []scenario) {
-	for _, by := range []struct {
-		name string
-		send func(*trial, request)
-	}{{"invocation", (*trial).call}, {"upload", (*trial).upload}, {"bus", (*trial).send}} {
+	for _, by := range triggers {
 		publish := func(n int) func(*trial) { return func(t *trial) { by.send(t, t.Publishing(n, t.Prod)) } }
 		all = append(all,
 			first(by.name, by.send),

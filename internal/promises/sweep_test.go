@@ -4,6 +4,7 @@ package promises_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"imprint/internal/rig"
@@ -157,6 +158,9 @@ func TestSweep(t *testing.T) {
 				counts.add("calls that write", 1)
 			}
 			for _, f := range alone(at, i == 0, turn+i) {
+				if strings.HasPrefix(s.name, guardPrefix) && f != (fault{gateway.Crash, 1}) && !*full {
+					continue
+				}
 				t.Run(at.String()+"/"+f.String(), func(t *testing.T) {
 					t.Parallel()
 					trial := strike(t, s, kind, at, func(_ *trial, at site) gateway.Hook { return f.at(at) })

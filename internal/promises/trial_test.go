@@ -45,6 +45,8 @@ type trial struct {
 	// mayRefuseRepeat is for a request that has nothing to be known by, so that
 	// its repeat is refused once it has been carried out.
 	mayRefuseRepeat bool
+	// refusal is the error that a caller must end with, if any.
+	refusal contract.ErrorType
 
 	// afterwards holds what the act left to do once all is idle.
 	afterwards []func()
@@ -107,7 +109,7 @@ func (t *trial) call(q request) {
 		}
 		t.Skip(pastTheLease)
 	}
-	if err != nil {
+	if contract.ErrorType(sandboxtest.ErrorType(err)) != t.refusal || err != nil && t.refusal == "" {
 		t.breach(promises.Told, "the caller of %s is left with %v", q.Action, err)
 	} else if q.RequestID != "" {
 		t.repeats(func() { t.Do(q) })

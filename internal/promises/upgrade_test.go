@@ -42,7 +42,7 @@ var waiting = []scenario{
 func TestUpgradeBetweenRequests(t *testing.T) {
 	t.Parallel()
 	released := sandboxtest.Released(t)
-	each(t, slices.Concat(scenarios(), waiting), func(t *testing.T, s scenario, kind contract.Kind) {
+	each(t, slices.Concat(publishes(), moves, rollouts, obstructed, upkeep, waiting), func(t *testing.T, s scenario, kind contract.Kind) {
 		trial := start(t, kind, released)
 		trial.report(trial.run(upgraded(s), nil))
 	})

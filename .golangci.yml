@@ -4,8 +4,36 @@ run:
   build-tags: [interop, sweep, aws]
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    # Who may import what; docs/architecture.md gives the reasons.
+    depguard:
+      rules:
+        no-sdk:
+          files:
+            - "**/shared/contract/*.go"
+            - "**/shared/internal/{model,rollout,retention,report,journal,catalog,tracker,ledger,lease,store,memory,engine}/*.go"
+            - "**/shared/internal/driver/*.go"
+          deny:
+            - {pkg: github.com/aws, desc: the engine reaches AWS only through interfaces}
+            - {pkg: imprint/shared/internal/awsx, desc: it links the SDK}
+            - {pkg: imprint/shared/internal/table, desc: use store.Store}
+            - {pkg: imprint/shared/internal/driver/, desc: the engine knows no kind}
+        no-io:
+          files: ["**/shared/internal/{model,rollout,retention,report}/*.go", "!$test"]
+          deny:
+            - {pkg: context, desc: these packages are pure}
+            - {pkg: os, desc: these packages are pure}
+            - {pkg: imprint/shared/internal/ledger, desc: these packages are pure}
+            - {pkg: imprint/shared/internal/store, desc: these packages are pure}
+        plumbing:
+          files: ["**/shared/internal/{awsx,lease,store,table}/*.go"]
+          deny:
+            - {pkg: imprint/shared/internal/driver, desc: custom domains share these packages and have no driver}
+        simulators:
+          files: ["**/internal/sandbox/**/*.go", "!$test"]
+          deny:
+            - {pkg: imprint/shared/internal, desc: a simulator is written from AWS's behaviour and not from the product}
     nolintlint:
       require-explanation: true
       require-specific: true

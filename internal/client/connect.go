@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
@@ -31,9 +31,14 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 		return nil, contract.Errorf(contract.InvalidRequest,
 			"no AWS region: set AWS_REGION or pass --region; to try Imprint without AWS, run imprint demo")
 	}
-	c := New(cfg, o.Prefix)
-	c.alias = o.Alias
-	return c, nil
+	return New(cfg, o.Prefix).Through(o.Alias), nil
+}
+
+// Through returns a client of the same stack whose writes go to an alias.
+func (c *Client) Through(alias contract.Alias) *Client {
+	through := New(c.cfg, c.prefix)
+	through.alias = alias
+	return through
 }
 
 // Config returns the AWS configuration that the client uses.

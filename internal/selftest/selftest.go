@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -71,9 +72,15 @@ func Run(ctx context.Context, o Options) (Report, error) {
 	r.tellPrice()
 	ctx = context.WithoutCancel(ctx)
 	if r.series(ctx, "stack", []check{{"find the functions", r.findStack}}) {
-		r.series(ctx, "stack", []check{{"read through every function", r.readStack}})
+		r.series(ctx, "stack", []check{
+			{"read through every function", r.readStack},
+			{"keep the alias release to releases", r.overstepAlias},
+		})
 		for _, s := range subjects {
 			r.tell(ctx, s)
+		}
+		if r.report.Count(Failed) == 0 {
+			r.series(ctx, "stack", []check{{"find no denial in the logs", r.searchLogs}})
 		}
 		r.Say("Removing what this run and earlier ones made.")
 		r.record(ctx, "stack", check{"remove the scratch resources", func(ctx context.Context) error {
@@ -150,7 +157,9 @@ func (r *run) record(ctx context.Context, group string, c check) (passed bool) {
 	} else if err != nil {
 		result.Outcome, result.Detail = Failed, contract.OneLine(err.Error())
 		if result.Denied = deniedActions(result.Detail); result.Denied == nil {
-			result.Denied = r.deniedInLogs(ctx)
+			// Logs that cannot be read add nothing to a failure.
+			lines, _ := r.loggedDenials(ctx)
+			result.Denied = deniedActions(strings.Join(lines, "\n"))
 		}
 	}
 	r.report.Checks = append(r.report.Checks, result)

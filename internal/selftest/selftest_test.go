@@ -213,6 +213,15 @@ func TestADenialThatOnlyTheLogsShowIsNamed(t *testing.T) {
 	t.Error("the check does not name the action from the log")
 }
 
+func TestADenialThatStopsNothingStillFailsTheRun(t *testing.T) {
+	a := newAccount(t, sandboxtest.Env("IMPRINT_ALLOW_APIS", ""), sandboxtest.Env("IMPRINT_ALLOW_POLICIES", ""))
+	const action = "appconfig:ListExperimentDefinitions"
+	a.revoke(action)
+	if report := a.run(t.Context()); report.Count(selftest.Failed) != 1 || !names(report, action) {
+		t.Errorf("the report is %+v", report)
+	}
+}
+
 func TestAnInterruptRemovesTheRecord(t *testing.T) {
 	a := newAccount(t, onlyPolicies...)
 	a.addZone()

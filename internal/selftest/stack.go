@@ -1,9 +1,11 @@
 package selftest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,6 +62,16 @@ func (r *run) readStack(ctx context.Context) error {
 	return errors.Join(err, domainErr)
 }
 
+// overstepAlias asks the alias release to retire a target that does not exist yet.
+func (r *run) overstepAlias(ctx context.Context) error {
+	req := contract.Request{Action: contract.Retire, Target: string(contract.RestAPI) + "/" + r.name}
+	_, err := r.imprint.Through(contract.ReleaseAlias).Do(ctx, req, new(contract.RetireResult))
+	if contract.TypeOf(err) != contract.Denied || deniedAction.MatchString(err.Error()) {
+		return errors.Join(errors.New("the alias did not refuse retire"), err)
+	}
+	return nil
+}
+
 // allows returns a skip unless one of the stack's allow-lists covers an id. A
 // scratch resource's id, which nobody could have listed, is given as "".
 func (r *run) allows(list *settings.Setting, id string) error {
@@ -81,20 +93,37 @@ func deniedActions(text string) (actions []string) {
 	return slices.Compact(actions)
 }
 
-// deniedInLogs finds what the functions were denied in the background during the
-// run, where no caller heard of it. Logs that cannot be read add nothing.
-func (r *run) deniedInLogs(ctx context.Context) []string {
-	var text strings.Builder
+// searchLogs finds a denial that the functions got over, such as that of a read
+// which only adds a warning. Other people's requests are none of its business.
+func (r *run) searchLogs(ctx context.Context) error {
+	lines, err := r.loggedDenials(ctx)
+	if err != nil {
+		return skip{fmt.Errorf("read the functions' logs: %w", err)}
+	}
+	ours := append(slices.Collect(maps.Keys(r.scratchIDs)), r.name)
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		return !slices.ContainsFunc(ours, func(target string) bool { return strings.Contains(line, target) })
+	})
+	var found []error
+	for _, action := range deniedActions(strings.Join(lines, "\n")) {
+		found = append(found, fmt.Errorf("a function was not authorized to perform %s", action))
+	}
+	return errors.Join(found...)
+}
+
+// loggedDenials returns the lines that tell what the functions were denied during
+// the run, also in the background, where no caller heard of it.
+func (r *run) loggedDenials(ctx context.Context) (lines []string, err error) {
 	for _, f := range r.functions() {
 		in := &cloudwatchlogs.FilterLogEventsInput{
 			LogGroupName: new(f.LogGroup()), StartTime: new(r.began.UnixMilli()), FilterPattern: new("authorized"),
 		}
 		pager := cloudwatchlogs.NewFilterLogEventsPaginator(cloudwatchlogs.NewFromConfig(r.Config), in)
-		_ = eachPage(ctx, pager, func(page *cloudwatchlogs.FilterLogEventsOutput) {
+		err = cmp.Or(err, eachPage(ctx, pager, func(page *cloudwatchlogs.FilterLogEventsOutput) {
 			for _, event := range page.Events {
-				fmt.Fprintln(&text, aws.ToString(event.Message))
+				lines = append(lines, aws.ToString(event.Message))
 			}
-		})
+		}))
 	}
-	return deniedActions(text.String())
+	return lines, err
 }

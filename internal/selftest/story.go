@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
 	"imprint/internal/blueprint"
+	"imprint/internal/client"
 	"imprint/shared/contract"
 )
 
@@ -88,12 +89,12 @@ func (st *story) address(req contract.Request) contract.Request {
 }
 
 // ask invokes the function. A denial that Imprint only warns of is a failure here.
-func (st *story) ask(ctx context.Context, req contract.Request) error {
+func (st *story) ask(ctx context.Context, imprint *client.Client, req contract.Request) error {
 	req = st.address(req)
 	req.RequestID = fmt.Sprint(st.name, "-", len(st.report.Checks), "-", req.Action)
 	var result contract.Result
 	err := st.await(func() error {
-		_, err := st.imprint.Do(ctx, req, &result)
+		_, err := imprint.Do(ctx, req, &result)
 		return err
 	})
 	return errors.Join(err, denialAmong(result.Warnings))
@@ -126,7 +127,8 @@ func (st *story) emit(ctx context.Context, req contract.Request) error {
 
 // publish asks for the nth document.
 func (st *story) publish(ctx context.Context, s subject, n int64, settings contract.Settings) error {
-	return st.ask(ctx, contract.Request{Document: new(s.document(n)), ContentType: "application/json", Settings: settings})
+	req := contract.Request{Document: new(s.document(n)), ContentType: "application/json", Settings: settings}
+	return st.ask(ctx, st.imprint, req)
 }
 
 // release publishes the nth document, and waits until it is served.
@@ -137,9 +139,9 @@ func (st *story) release(ctx context.Context, s subject, n int64, settings contr
 	return st.settle(ctx, s, n)
 }
 
-// steer asks for an action after which the nth document must be served.
+// steer asks the alias release for an action after which the nth document must be served.
 func (st *story) steer(ctx context.Context, s subject, action contract.Action, n int64) error {
-	if err := st.ask(ctx, contract.Request{Action: action}); err != nil {
+	if err := st.ask(ctx, st.imprint.Through(contract.ReleaseAlias), contract.Request{Action: action}); err != nil {
 		return err
 	}
 	return st.settle(ctx, s, n)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"imprint/internal/rig"
+	"imprint/internal/sandbox/sandboxtest"
 	"imprint/shared/contract"
 )
 
@@ -65,6 +66,40 @@ func TestGuardWideHoldsCoverWhatIsFirstSeenDuringThem(t *testing.T) {
 		r.Refuses(request{Action: contract.Hold, Channel: "prdo"}, contract.NotFound)
 		equal(t, "holds", len(rig.Ask[contract.StatusResult](r, request{Action: contract.Status}).Holds), 0)
 	})
+}
+
+func TestGuardOneRequestHoldsEveryKind(t *testing.T) {
+	t.Parallel()
+	sb := sandboxtest.Start(t)
+	var all []*rig.Rig
+	for _, kind := range rig.Kinds {
+		all = append(all, rig.Add(t, sb, kind, "orders"))
+	}
+	call := func(q request) {
+		for _, r := range all {
+			sendHold(r, q)
+		}
+	}
+	send := func(q request) {
+		sb.Skip(2 * time.Second)
+		sb.Send(q)
+		sb.Settle()
+	}
+	for i, way := range []struct {
+		deliver      func(request)
+		hold, unhold string
+	}{{call, "freeze", "thaw"}, {send, "", ""}, {send, "freeze-2", "thaw-2"}} {
+		way.deliver(request{Action: contract.Hold, RequestID: way.hold, Description: "the freeze"})
+		for _, r := range all {
+			r.Refuses(r.Publishing(i+1, r.Prod), contract.Conflict, "the freeze")
+		}
+		way.deliver(request{Action: contract.Unhold, RequestID: way.unhold})
+		for _, r := range all {
+			r.Publish(i+1, r.Prod)
+		}
+	}
+	send(request{Action: contract.Hold, Until: new(sb.Now().Add(-time.Hour))})
+	equal(t, "refusals of a hold in the past", len(sb.Events(contract.EventRequestRefused)) > 0, true)
 }
 
 func TestGuardAHoldStopsAQueuedReleaseButNoAlarm(t *testing.T) {

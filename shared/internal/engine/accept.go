@@ -59,6 +59,10 @@ func fingerprint(r contract.Request) string {
 // accept checks the request and puts its job into its target's inbox, unless it
 // is a repeat.
 func (in *intake) accept(ctx context.Context) error {
+	// Every function gets a request with no target, and each has its own part to do.
+	if j := in.job; in.call.Target == "" && j.Receipt != j.ID {
+		j.Receipt += " " + in.e.allTargets().Key()
+	}
 	p := patience{clock: in.e.Clock}
 	err := in.getReady(ctx)
 	for !in.call.background && p.waitsOut(ctx, err) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"imprint/internal/client"
 	"imprint/shared/contract"
 	"imprint/shared/document"
 )
@@ -55,12 +56,12 @@ type elsewhere struct{ profile, region string }
 // the source that it serves, which this stack fills with its own variables.
 func (a *app) attachFrom(ctx context.Context, r *request, e elsewhere) error {
 	from := &app{out: a.out, err: a.err, prefix: a.prefix, profile: cmp.Or(e.profile, a.profile), region: e.region}
-	// A profile with no region of its own means the same region in another account.
-	if from.connect(ctx) != nil {
-		if err := a.connect(ctx); err != nil {
-			return err
-		}
-		from.region = cmp.Or(e.region, a.client.Region())
+	if err := a.connect(ctx); err != nil {
+		return err
+	}
+	// AWS_REGION is the destination's, so the other profile's own region comes before it.
+	if from.region == "" {
+		from.region = cmp.Or(client.RegionOf(ctx, e.profile), a.client.Region())
 	}
 	s, err := from.readServed(ctx, r.Target, r.FromChannel, true)
 	if contract.TypeOf(err) == contract.NotFound && s.channel.Version != nil {

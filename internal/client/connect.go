@@ -41,6 +41,18 @@ func (c *Client) Through(alias contract.Alias) *Client {
 	return through
 }
 
+// RegionOf returns the region that a profile names, whatever the environment says,
+// or "" if it names none. Connect reports a profile that cannot be read.
+func RegionOf(ctx context.Context, profile string) string {
+	cfg, _ := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(profile))
+	for _, source := range cfg.ConfigSources {
+		if shared, ok := source.(config.SharedConfig); ok {
+			return shared.Region
+		}
+	}
+	return ""
+}
+
 // Config returns the AWS configuration that the client uses.
 func (c *Client) Config() aws.Config { return c.cfg }
 

@@ -303,11 +303,14 @@ func TestTheBasePathCountsWhereItMovesRoutes(t *testing.T) {
 }
 
 func FuzzCheck(f *testing.F) {
-	for _, seed := range []string{rest, http, swagger} {
-		f.Add(seed, seed == http)
+	for _, seed := range []string{rest, http, swagger, generated} {
+		f.Add(seed, seed == http, seed == generated)
 	}
-	f.Fuzz(func(t *testing.T, text string, isHTTP bool) {
+	f.Fuzz(func(t *testing.T, text string, isHTTP, proxied bool) {
 		var o openapi.Options
+		if proxied {
+			o.DefaultIntegration = "https://example.com"
+		}
 		if isHTTP {
 			o.Flavour = openapi.HTTP
 		}

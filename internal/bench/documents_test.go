@@ -100,7 +100,11 @@ func BenchmarkSpec(b *testing.B) {
 			var value any
 			must(b, json.Unmarshal(c.data, &value))
 		}))
-		report(within(c.work, times[0], "`encoding/json` into `any`", times[1], 3))
+		r := within(c.work, times[0], "`encoding/json` into `any`", times[1], 3)
+		if c.options.DefaultIntegration != "" {
+			r.target = "" // Adapting has none.
+		}
+		report(r)
 	}
 	u := validated(b, "large.json", spec(6<<20), "")
 	report(row{work: "Peak memory for a 6 MB JSON spec", figure: u.memory(), target: "under 256 MB", holds: u.Megabytes < memoryTarget})

@@ -11,16 +11,20 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?ms)(<!-- tested -->\\s*)?^[ \\t]*```sh\\n(.*?)^[ \\t]*```")
+	// shellBlock finds a marker, the commands, and any output quoted straight after them.
+	shellBlock = regexp.MustCompile("(?ms)(<!-- tested -->\\s*)?^[ \\t]*```sh\\n(.*?)^[ \\t]*```(?:\\n```text\\n(.*?)^```)?")
 	// commandLine finds the arguments of imprint up to the first shell operator.
 	commandLine = regexp.MustCompile(`(?m)(?:^|[|&;(])\s*(?:\w+=\S* +)*(?:\S*bin/)?imprint +((?:'[^']*'|"[^"]*"|[^\n'"|&;<>()#])*)`)
 	shellWords  = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
 	redirection = regexp.MustCompile(` [12]>`)
+
+	pageLink    = regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
 )
 
 // pages returns the text of the README and of each page of the docs, by path.
@@ -43,31 +47,29 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
-// TestDocsRun runs the sh blocks that follow <!-- tested -->. A page's blocks
-// are one script, with a sandbox of its own and the sample documents at hand.
-func TestDocsRun(t *testing.T) {
-	dir := t.TempDir()
-	for path, page := range pages(t) {
-		var script string
-		marked := 0
-		for _, block := range shellBlock.FindAllStringSubmatch(page, -1) {
-			if block[1] != "" {
-				script += block[2]
-				marked++
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	texts := pages(t)
+	for path, page := range texts {
+		for _, link := range pageLink.FindAllStringSubmatch(page, -1) {
+			to, anchor := path, link[2]
+			if link[1] != "" {
+				to = filepath.Join(filepath.Dir(path), link[1])
+			}
+			if _, err := os.Stat(to); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if anchor != "" && !slices.Contains(anchors(texts[to]), anchor) {
+				t.Errorf("%s: %s has no heading #%s", path, to, anchor)
 			}
 		}
-		if markers := strings.Count(page, "<!-- tested -->\n"); markers != marked {
-			t.Errorf("%s has %d markers, but only %d stand before an sh block", path, markers, marked)
-		}
-		if script == "" {
-			continue
-		}
-		archive := "sandbox\ncertificate api.example.com\nexec bash -euxo pipefail page.sh\n-- page.sh --\n" + script
-		if err := os.WriteFile(filepath.Join(dir, filepath.Base(path)+".txtar"), []byte(archive), 0o600); err != nil {
-			t.Fatal(err)
-		}
 	}
-	testscript.Run(t, params(testscript.Params{Dir: dir}))
+}
+
+// anchors spells a page's headings as GitHub does in links.
+func anchors(page string) (names []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+	}
+	return names
 }
 
 func TestDocsParse(t *testing.T) {

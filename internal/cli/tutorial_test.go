@@ -15,9 +15,9 @@ import (
 )
 
 // TestDocsRun runs the sh blocks that follow <!-- tested -->, each page's in a
-// sandbox of its own with the sample documents at hand. A command must succeed,
-// or fail if it ends in "# refused". A text block straight after the commands
-// quotes lines of the last one's output.
+// sandbox of its own with the sample documents at hand. A text block straight
+// after the commands quotes lines of the last one's output. Each command must
+// succeed, unless an error is quoted for it.
 func TestDocsRun(t *testing.T) {
 	dir := t.TempDir()
 	for path, page := range pages(t) {
@@ -30,8 +30,12 @@ func TestDocsRun(t *testing.T) {
 		}
 		script := "sandbox\ncertificate api.example.com\n"
 		for _, block := range blocks {
-			for line := range strings.Lines(strings.ReplaceAll(block[2], "\\\n", "")) {
-				script += scriptLine(strings.TrimSpace(line)) + "\n"
+			commands := strings.Split(strings.TrimSpace(strings.ReplaceAll(block[2], "\\\n", "")), "\n")
+			for i, command := range commands {
+				if i == len(commands)-1 && strings.HasPrefix(block[3], "imprint: ") {
+					script += "! "
+				}
+				script += scriptLine(command) + "\n"
 			}
 			for line := range strings.Lines(block[3]) {
 				script += "printed " + quoted(line) + "\n"
@@ -58,8 +62,6 @@ func scriptLine(command string) string {
 		return "post " + request[2]
 	case request != nil:
 		return "get " + request[2]
-	case strings.HasSuffix(command, "# refused"):
-		return "! exec bash -c " + quoted(command)
 	}
 	return "exec bash -euo pipefail -c " + quoted(command)
 }

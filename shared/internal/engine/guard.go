@@ -94,7 +94,8 @@ func (g guard) release(ctx context.Context) (found clearance, err error) {
 	}
 	settings := g.settingsOf(j, c.Channel)
 	var checks []func() error
-	if !c.Serves(ref) {
+	moves := !g.staysOn(c, ref)
+	if moves {
 		checks = append(checks, func() error { return g.held(ctx) }, func() error { return g.othersChannel(ctx) })
 	}
 	if settled := !ref.IsZero() && ref == c.Live && ref == c.Stable() && c.AWS.Serving == ref.ID; !settled {
@@ -112,7 +113,7 @@ func (g guard) release(ctx context.Context) (found clearance, err error) {
 			found.guards = append(found.guards, contract.Guard{Message: err.Error()})
 		}
 	}
-	if !c.Serves(ref) {
+	if moves {
 		found.guards = append(found.guards, g.waits(settings)...)
 	}
 	return found, nil

@@ -121,8 +121,14 @@ func (p *holdPlan) apply(ctx context.Context, s *session) error {
 
 // holdAfter holds the job's channel if it asks for that, in the save that admits it.
 func holdAfter(v *view, j *model.Job, c *model.Channel) {
-	if j.Request.Hold {
-		p, _ := newHoldPlan(v, j, c) // Only the action hold can be refused.
-		p.record(v)
+	if !j.Request.Hold {
+		return
 	}
+	p, _ := newHoldPlan(v, j, c) // Only the action hold can be refused.
+	// The hold comes after the release that the job joins, unless that one is held already.
+	joined, old := v.state.Heading(c, j.Version), v.state.Holds[p.name]
+	if p.next != nil && joined != nil && (!old.InForce(v.now()) || old.Admits(joined)) {
+		p.next.Job = joined.ID
+	}
+	p.record(v)
 }

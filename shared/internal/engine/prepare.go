@@ -124,10 +124,7 @@ func (in *intake) fixSettings(ctx context.Context) (_ contract.Variables, err er
 		}
 	}
 	stored, own := v.state.Stored(in.e.Defaults, seen)
-	if c.Channel != "" {
-		j.Overrides = c.Settings.Replaces(stored)
-	}
-	if c.Restricted && len(j.Overrides) > 0 {
+	if j.Overrides = c.Settings.Replaces(stored); c.Restricted && len(j.Overrides) > 0 {
 		return nil, contract.Errorf(contract.Denied,
 			"the release alias may not replace the stored %s: leave that out, or ask someone who may invoke the function itself",
 			strings.Join(j.Overrides, ", "))

@@ -39,10 +39,11 @@ func (v *view) refill(ctx context.Context, j *model.Job) error {
 	}
 	v.noteUnfinished(ctx, j)
 	made, settings := version.Document, v.settingsOf(j, c.Channel)
-	stored := model.Stack(v.e.Defaults.Merge(v.state.Settings), c.Settings).Variables
-	// Where only the source is proven, the stored values are part of the guard.
-	ownValues := len(c.Settings.Variables) > 0 || settings.RequireLiveIn != nil && len(stored) > 0
-	ownBackend := made.DefaultIntegration != "" && c.Settings.DefaultIntegration != nil
+	stored, own := model.Stack(v.e.Defaults.Merge(v.state.Settings), c.Settings), c.Settings
+	if settings.RequireLiveIn != nil {
+		own = stored // Only the source is proven, so all that is stored to fill it is part of the guard.
+	}
+	ownValues, ownBackend := len(own.Variables) > 0, made.DefaultIntegration != "" && own.DefaultIntegration != nil
 	switch source := made.Source; {
 	case source.Key == "" && ownValues:
 		j.Warnf("Imprint has no source of %s, so it goes to %s as it is, not filled with the variables there", version.Name(), c.Name)
@@ -62,7 +63,7 @@ func (v *view) refill(ctx context.Context, j *model.Job) error {
 	settings.ImportBasePath = cmp.Or(version.BasePath, settings.ImportBasePath)
 	doc, err := v.drv.Check(ctx, v.state.Target, document.Input{
 		Name: "the source of " + version.Name(), Data: source.Body, ContentType: source.ContentType,
-		Variables: contract.LayerVariables(stored, c.Settings.Variables, r.Settings.Variables),
+		Variables: contract.LayerVariables(stored.Variables, c.Settings.Variables, r.Settings.Variables),
 	}, settings)
 	if err != nil || doc.Digest == made.Digest {
 		return err

@@ -73,7 +73,8 @@ func (p *releasePlan) moves(v *view) bool {
 	if p.version == nil {
 		return true
 	}
-	return !p.channel.Overtook(p.job) && !p.channel.Serves(p.version.Ref) && v.state.Heading(p.channel.Channel, p.version.Ref) == nil
+	c, ref := p.channel, p.version.Ref
+	return !c.Overtook(p.job) && !v.staysOn(c, ref) && v.state.Heading(c.Channel, ref) == nil
 }
 
 func (p *releasePlan) preview(ctx context.Context, v *view) (any, error) {

@@ -40,11 +40,11 @@ func planSteer(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {
 	if p.release == nil {
 		return nil, contract.Errorf(contract.Conflict, "%s has no rollout to %s: see status, or use rollback", where, j.Request.Action)
 	}
-	r, stoppable := *p.release.Rollout, in != nil && in.Stoppable
+	r, stoppable := p.release.Rollout, in != nil && in.Stoppable
 	switch {
 	case p.promotes() && r.Phase == model.Undoing:
 		return nil, contract.Errorf(contract.Conflict, "the rollout on %s is being undone: %s", where, r.Undo.Reason)
-	case j.Request.Step && !r.TakeStep():
+	case j.Request.Step && !r.AtStep():
 		return nil, contract.Errorf(contract.Conflict, "the rollout on %s is at no step that promote could take: see status", where)
 	case !p.promotes() && r.Started && r.Fallback.IsZero() && !stoppable:
 		return nil, contract.Errorf(contract.Conflict, "%s has no earlier version to return to: publish a fix, or retire it", where)
@@ -93,7 +93,7 @@ func (p *steerPlan) guard(ctx context.Context, v *view) (err error) {
 		return errOvertaken(v.where(j, p.channel), j)
 	}
 	release := v.state.Pending(p.channel.Channel)
-	if release == nil || !j.Request.Force {
+	if release == nil || !j.Request.Force || !p.means(release) || j.Request.Step && !release.Rollout.AtStep() {
 		return nil
 	}
 	watched := &release.Rollout.Settings.Alarms

@@ -95,6 +95,12 @@ func (v *view) look(ctx context.Context, name string) (tracker.Channel, error) {
 	return v.channels.Look(ctx, name, contract.Settings{})
 }
 
+// staysOn reports whether a release of the version would neither move the channel
+// nor keep it from moving off, and so needs no hold lifted and no approval.
+func (v *view) staysOn(c tracker.Channel, ref model.Ref) bool {
+	return c.Serves(ref) && !v.state.Leaving(c.Channel, ref)
+}
+
 // gapLimit is how far back a channel's past outside Imprint is taken over.
 const gapLimit = 5
 

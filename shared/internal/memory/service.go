@@ -91,12 +91,15 @@ func checked(text string) document.Checked {
 }
 
 // Check implements driver.Driver.
-func (*Service) Check(_ context.Context, _ driver.Target, in document.Input, _ contract.EffectiveSettings) (document.Checked, error) {
+func (*Service) Check(_ context.Context, _ driver.Target, in document.Input, s contract.EffectiveSettings) (document.Checked, error) {
 	source := document.Source{Body: in.Data, ContentType: "text/plain", Digest: checked(string(in.Data)).Digest}
 	doc := checked(os.Expand(string(in.Data), func(name string) string {
 		source.Variables = append(source.Variables, name)
 		return in.Variables[name]
 	}))
+	if backend := s.DefaultIntegration; backend != nil {
+		doc.DefaultIntegration, doc.Digest = *backend, checked(doc.Digest+*backend).Digest
+	}
 	if doc.Source = source; len(doc.Body) == 0 {
 		return doc, contract.Errorf(contract.InvalidDocument, "the document is empty")
 	}

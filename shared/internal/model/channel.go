@@ -167,6 +167,7 @@ func (c *Channel) Send(goal Ref, exists bool) {
 
 // Bar keeps a version off the channel until it is forced, or goes live.
 func (c *Channel) Bar(b Bar) {
+	c.Disprove(b.Ref)
 	if !slices.Contains(c.Barred, b) {
 		c.Barred = push(c.Barred, b, maxBarred)
 	}

@@ -12,7 +12,7 @@ type Hold struct {
 	contract.HoldInfo
 	// ChannelID is set where the hold names one channel of one target.
 	ChannelID string `json:"channel_id,omitempty"`
-	// Job placed the hold, and is not stopped by it.
+	// Job is the release that the hold comes after, or else the job that placed it.
 	Job string `json:"job,omitempty"`
 	// Asked is when the last hold or unhold was made.
 	Asked  time.Time `json:"asked"`

@@ -259,6 +259,14 @@ func (j *Job) GoesBack() bool {
 // Urgent reports whether the job's move goes before any other target's.
 func (j *Job) Urgent() bool { return j.GoesBack() || j.Request.Urgent }
 
+// goal is where the job's release is taking its channel.
+func (j *Job) goal() Ref {
+	if j.Rollout != nil && j.Rollout.Phase == Undoing {
+		return j.Rollout.Fallback
+	}
+	return j.Version
+}
+
 // Needs reports whether the job would miss the version.
 func (j *Job) Needs(v *Version) bool {
 	moves := j.Version == v.Ref || j.Rollout != nil && j.Rollout.Fallback == v.Ref

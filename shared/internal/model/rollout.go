@@ -129,19 +129,17 @@ func (r *Rollout) Promote(restart bool) {
 	r.Promoted = true
 }
 
-// TakeStep answers one wait: it ends a canary step, or confirms the release and
-// leaves its bake to run. It reports false if there is no such wait.
-func (r *Rollout) TakeStep() bool {
-	switch {
-	case r.Phase == Canary:
+// AtStep reports whether there is a wait that TakeStep can answer.
+func (r *Rollout) AtStep() bool { return r.Phase == Canary || r.AwaitsPromote() }
+
+// TakeStep ends a canary step, or confirms the release and leaves its bake to run.
+func (r *Rollout) TakeStep() {
+	if r.Phase == Canary {
 		r.Step++
 		r.Shift()
-	case r.AwaitsPromote():
+	} else {
 		r.Confirmed = true
-	default:
-		return false
 	}
-	return true
 }
 
 // Yield gives up the move that AWS has under way, to make it anew later.

@@ -161,6 +161,14 @@ func (s *State) Heading(c *Channel, ref Ref) *Job {
 	return nil
 }
 
+// Leaving reports whether a fix is about to take the channel off a version: a way
+// back, an urgent change, or a release that holds the channel afterwards.
+func (s *State) Leaving(c *Channel, ref Ref) bool {
+	return slices.ContainsFunc([]*Job{s.Pending(c), s.Waiting(c)}, func(j *Job) bool {
+		return j != nil && (j.Urgent() || j.Request.Hold) && j.goal() != ref
+	})
+}
+
 // RollbackVersion returns where a rollback goes, and whether getting there only
 // undoes a release that has not finished.
 func (s *State) RollbackVersion(c *Channel) (ref Ref, undoes bool) {

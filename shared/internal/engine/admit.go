@@ -64,7 +64,7 @@ func (p *releasePlan) admit(s *session) {
 	c.RolledBack, c.RolledBackIf = j.GoesBack(), 0
 	p.displace(s)
 	switch {
-	case j.GoesBack():
+	case j.GoesBack() && !p.undone:
 		if j.Request.IfVersion != nil {
 			c.RolledBackIf = *j.Request.IfVersion
 		}
@@ -90,13 +90,15 @@ func (p *releasePlan) displace(s *session) {
 	}
 	r := pending.Rollout
 	if j.GoesBack() && r.Started {
-		j.Previous = pending.Version
+		if pending.Version != j.Version {
+			j.Previous = pending.Version
+		}
 		r.TurnBack(model.Undo{State: contract.RolledBack, Reason: "rolled back" + j.AskedBy()})
 	}
 	if r.Started && r.Undo != nil && r.Undo.State == contract.RolledBack {
 		r.Phase, r.StalledAt = model.Replaced, time.Time{}
 		s.journal.Await(pending, "", false)
-		s.journal.Progress(pending, contract.RollingOut, "going back: "+r.Undo.Reason)
+		s.journal.Progress(pending, contract.RollingOut, r.Undo.Underway())
 	} else {
 		s.journal.Cancel(pending, contract.Superseded, p.supersedes())
 	}

@@ -74,9 +74,12 @@ func (s *session) rank(j *model.Job, others []*model.Job) model.Rank {
 }
 
 // awaitsRetire reports whether an older retire is unfinished, whose purge would
-// take what the job makes.
+// take what the job makes. A purge in turn waits for a version that has been begun.
 func (s *session) awaitsRetire(j *model.Job) bool {
-	return j.Rollout == nil && !j.Done && slices.ContainsFunc(s.state.Jobs, func(older *model.Job) bool {
+	if j.Rollout != nil || j.Done || s.state.Attempt.PausedFor(j) {
+		return false
+	}
+	return slices.ContainsFunc(s.state.Jobs, func(older *model.Job) bool {
 		reaches := older.Removal.Target || older.Request.Channel == "" || older.Request.Channel == j.Request.Channel
 		return older.Request.Action == contract.Retire && !older.Done && reaches && model.InOrder(older, j) < 0
 	})

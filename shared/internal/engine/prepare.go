@@ -32,6 +32,9 @@ func (in *intake) prepare(ctx context.Context) (*document.Checked, error) {
 	if err := c.CheckTime(j.Made); err != nil {
 		return nil, err
 	}
+	if c.Action == contract.Rollback {
+		j.Undoes = begunRelease(in.view.state, c.Channel)
+	}
 	if err := in.checkRoom(ctx); err != nil || c.Action != contract.Publish && c.Action != contract.Release {
 		return nil, err
 	}

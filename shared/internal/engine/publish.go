@@ -42,7 +42,7 @@ func (s *session) readyToPublish(ctx context.Context, j *model.Job) (bool, error
 		return false, nil
 	}
 	var err error
-	if attempt := s.state.Attempt; attempt != nil && attempt.Paused && attempt.Job == j.ID {
+	if s.state.Attempt.PausedFor(j) {
 		err = s.resume(ctx, j)
 	} else {
 		err = s.catalog.Settle(ctx, s.writeAside)

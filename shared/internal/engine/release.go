@@ -18,6 +18,8 @@ type releasePlan struct {
 	channel tracker.Channel
 	version *model.Version
 	clearance
+	// undone says that a rollback finds the channel back already.
+	undone bool
 }
 
 func planRelease(ctx context.Context, v *view, j *model.Job) (_ plan, err error) {

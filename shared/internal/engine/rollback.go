@@ -21,6 +21,11 @@ func planRollback(ctx context.Context, v *view, j *model.Job) (_ plan, err error
 	if err := (guard{view: v, job: j, channel: p.channel}).order(); err != nil || p.channel.Overtook(j) {
 		return p, err
 	}
+	if p.undone = undoneMeanwhile(j, p.channel); p.undone {
+		j.Warnf("release %s was undone after this rollback was sent, so it goes back no further", j.Undoes)
+		p.version, err = v.catalog.Record(ctx, p.channel.Live)
+		return p, err
+	}
 	goal, err := rollbackGoal(v, j, p.channel)
 	if err == nil {
 		p.version, err = v.catalog.Record(ctx, goal)
@@ -35,15 +40,29 @@ func planRollback(ctx context.Context, v *view, j *model.Job) (_ plan, err error
 	return p, nil
 }
 
+// begunRelease returns the id of the release that a rollback of a channel would undo now, or "".
+func begunRelease(state *model.State, channel string) string {
+	p := state.Pending(cmp.Or(state.Channel(channel), &model.Channel{}))
+	if p == nil || !p.Rollout.Started || p.Request.Action == contract.Rollback {
+		return ""
+	}
+	return p.ID
+}
+
+// undoneMeanwhile reports whether an alarm, say, has done what a rollback was sent to do.
+func undoneMeanwhile(j *model.Job, c tracker.Channel) bool {
+	undone := c.Last.State == contract.RolledBack || c.Last.State == contract.Failed
+	return undone && c.Last.ReleaseID == j.Undoes && c.Serves(c.Stable())
+}
+
 // rollbackGoal keeps a repeated rollback from walking back twice.
 func rollbackGoal(v *view, j *model.Job, c tracker.Channel) (goal model.Ref, err error) {
 	r := j.Request
 	asksAbout := func(number int64) bool { return r.IfVersion == nil || *r.IfVersion == number }
-	p := v.state.Pending(c.Channel)
-	if last := c.Last; r.IfRelease != "" && p == nil && last.State != contract.Live {
+	if last := c.Last; r.IfRelease != "" && v.state.Pending(c.Channel) == nil && last.State != contract.Live {
 		return goal, contract.Errorf(contract.Conflict, "release %s to %s has already ended %s", r.IfRelease, v.where(j, c), last.State)
 	}
-	if p != nil && p.Request.Action == contract.Rollback && p.Rollout.Phase != model.Undoing && asksAbout(c.Live.Number) {
+	if p := v.state.RollingBack(c.Channel); p != nil && asksAbout(c.Live.Number) {
 		return p.Version, nil
 	}
 	// After an undone rollout the channel serves what it did, so the same

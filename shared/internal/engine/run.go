@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"imprint/shared/contract"
@@ -72,7 +73,9 @@ func (s *session) handle(ctx context.Context, j *model.Job, abandoned bool) {
 			break
 		}
 		if !s.final(err) {
-			s.troubled(ctx, j, err)
+			if s.troubled(ctx, j, err); j.GoesBack() && !j.Done {
+				s.noteSetback(j)
+			}
 			return
 		}
 		s.journal.Fail(j, err, attended)
@@ -95,11 +98,19 @@ func (s *session) troubled(ctx context.Context, j *model.Job, err error) {
 	}
 	j.Trouble = contract.AsError(err).Message
 	slog.WarnContext(ctx, "a step failed and will be tried again", "target", j.TargetKey, "job", j.ID, "error", j.Trouble)
-	if j.GoesBack() && !j.Done && !j.Wait.Told && s.now().Sub(j.Since) >= time.Minute {
-		s.journal.Await(j, "AWS, which keeps failing: "+j.Trouble, true)
-	}
 	if s.owns(j) {
 		s.trouble = err
+	}
+}
+
+// noteSetback shows that a way back has failed, and announces it once that has lasted a minute.
+func (s *session) noteSetback(j *model.Job) {
+	const failing = "AWS, which keeps failing: "
+	if r := j.Rollout; r != nil && r.Phase == model.Undoing {
+		s.journal.Progress(j, contract.RollingOut, r.Undo.Underway())
+	}
+	if told := j.Wait.Told && strings.HasPrefix(j.Wait.For, failing); !told {
+		s.journal.Await(j, failing+j.Trouble, s.now().Sub(j.Since) >= time.Minute)
 	}
 }
 

@@ -145,6 +145,7 @@ func (p *steerPlan) apply(_ context.Context, s *session) error {
 	}
 	if p.promotes() {
 		p.release.Reason = model.Clip("promoted" + j.AskedBy())
+		s.journal.Await(p.release, "", false)
 		s.journal.Record(p.release)
 	}
 	j.Join(p.release)

@@ -120,10 +120,7 @@ func (s *session) keptWaiting(ctx context.Context) (targets []driver.Target, err
 		return nil, nil // It kept nobody out.
 	}
 	work, err := s.neighbours(ctx)
-	if !s.hurried() && slices.ContainsFunc(work, func(due model.Due) bool {
-		offered := slices.ContainsFunc(s.offered, func(j *model.Job) bool { return j.ID == due.ID })
-		return due.Target.Key() == s.state.Target.Key() && !offered && due.ID != model.UpkeepID && s.worker.nudge(due)
-	}) {
+	if slices.ContainsFunc(work, func(due model.Due) bool { return s.missed(due) && s.worker.nudge(due) }) {
 		targets = append(targets, s.state.Target)
 	}
 	for _, due := range work {
@@ -141,6 +138,15 @@ func (s *session) keptWaiting(ctx context.Context) (targets []driver.Target, err
 		}
 	}
 	return targets, err
+}
+
+// missed reports whether a job came during the session, and is the worker's to take up.
+func (s *session) missed(due model.Due) bool {
+	if due.Target.Key() != s.state.Target.Key() || due.ID == model.UpkeepID {
+		return false
+	}
+	offered := slices.ContainsFunc(s.offered, func(j *model.Job) bool { return j.ID == due.ID })
+	return !offered && (!s.hurried() || due.Rank == model.WayBack)
 }
 
 // nudge gives a job one more step in this drive, unless it has had that.

@@ -57,6 +57,8 @@ type Intent struct {
 	Daily bool `json:"daily,omitempty"`
 	// Alarm is the alarm whose event this job carries, in place of a request.
 	Alarm string `json:"alarm,omitempty"`
+	// Undoes is the release that had begun, and not ended, when a rollback was accepted.
+	Undoes string `json:"undoes,omitempty"`
 	// The request was made between Made and MadeBy. They differ for sources
 	// that count in whole seconds.
 	Made     time.Time `json:"made"`

@@ -68,6 +68,9 @@ type Undo struct {
 	Type   contract.ErrorType `json:"type,omitempty"`
 }
 
+// Underway is the release's reason until then.
+func (u *Undo) Underway() string { return "going back: " + u.Reason }
+
 // UnmarshalJSON works out the phase, which format 1 does not store.
 func (r *Rollout) UnmarshalJSON(data []byte) error {
 	type plain Rollout

@@ -161,6 +161,14 @@ func (s *State) Heading(c *Channel, ref Ref) *Job {
 	return nil
 }
 
+// RollingBack returns the rollback that is on its way, unless that has failed or been aborted.
+func (s *State) RollingBack(c *Channel) *Job {
+	if p := s.Pending(c); p != nil && p.Request.Action == contract.Rollback && p.Rollout.Phase != Undoing {
+		return p
+	}
+	return nil
+}
+
 // Leaving reports whether a fix is about to take the channel off a version: a way
 // back, an urgent change, or a release that holds the channel afterwards.
 func (s *State) Leaving(c *Channel, ref Ref) bool {
@@ -173,7 +181,7 @@ func (s *State) Leaving(c *Channel, ref Ref) bool {
 // undoes a release that has not finished.
 func (s *State) RollbackVersion(c *Channel) (ref Ref, undoes bool) {
 	unfinished := len(c.Moves) > 0 || c.Live != c.Stable()
-	if p := s.Pending(c); unfinished && (p == nil || p.Request.Action != contract.Rollback) {
+	if unfinished && s.RollingBack(c) == nil {
 		return c.Stable(), true
 	}
 	return c.BeforeStable(), false

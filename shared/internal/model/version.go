@@ -110,6 +110,9 @@ type Attempt struct {
 	DoubtUntil time.Time `json:"doubt_until,omitzero"`
 }
 
+// PausedFor reports whether the job has to go on with the attempt, which may be nil.
+func (a *Attempt) PausedFor(j *Job) bool { return a != nil && a.Paused && a.Job == j.ID }
+
 // Release is the history's record of a release or a refusal.
 type Release struct {
 	contract.ReleaseInfo

@@ -167,7 +167,7 @@ func (m *machine) back() Step {
 		return Step{Do: Fail, Err: contract.Errorf(contract.ReleaseFailed,
 			"AWS took the move to %s and does not serve it", m.Fallback.Name())}
 	default:
-		return Step{Do: Wait, State: contract.RollingOut, Reason: "going back: " + end.Reason}
+		return Step{Do: Wait, State: contract.RollingOut, Reason: m.Undo.Underway()}
 	}
 	if end.Goal = m.Fallback; m.Job.Request.Action == contract.Rollback && m.Job.Version == m.Fallback && end.State == contract.Failed {
 		// The rollback's second move did what its first could not.

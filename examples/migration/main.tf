@@ -37,6 +37,10 @@ output "api_id" {
   value = aws_api_gateway_rest_api.orders.id
 }
 
+output "http_api_id" {
+  value = aws_apigatewayv2_api.baskets.id
+}
+
 output "application_id" {
   value = aws_appconfig_application.shop.id
 }

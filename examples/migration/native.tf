@@ -18,6 +18,22 @@ resource "aws_api_gateway_stage" "prod" {
   deployment_id = aws_api_gateway_deployment.orders.id
 }
 
+resource "aws_apigatewayv2_api" "baskets" {
+  name          = "baskets"
+  protocol_type = "HTTP"
+  body          = file("${path.module}/baskets.yaml")
+
+  lifecycle {
+    ignore_changes = [version, description]
+  }
+}
+
+resource "aws_apigatewayv2_stage" "baskets" {
+  api_id      = aws_apigatewayv2_api.baskets.id
+  name        = "$default"
+  auto_deploy = true
+}
+
 resource "aws_appconfig_hosted_configuration_version" "flags" {
   application_id           = aws_appconfig_application.shop.id
   configuration_profile_id = aws_appconfig_configuration_profile.flags.configuration_profile_id

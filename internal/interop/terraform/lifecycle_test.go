@@ -72,6 +72,11 @@ func TestDestroyDeletesNothingWithoutForce(t *testing.T) {
 	prod.serves("GET /health", "up")
 	noGap := prod.poll("GET /health")
 
+	// Only the old stack can retire what it manages.
+	w.set("prefix", "other")
+	w.planFails("would now use other-apigateway", retire)
+	w.set("prefix", w.sb.Stack.Prefix)
+
 	w.set("force_destroy", "false")
 	w.says(w.apply(), "0 added, 2 changed, 0 destroyed")
 	w.destroy()

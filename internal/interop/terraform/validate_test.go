@@ -26,7 +26,8 @@ func TestValidateFailsThePlanAndWarningsArePrinted(t *testing.T) {
 	w.equal("deployments", prod.deployments(), []string(nil))
 
 	w.set("strict", "false")
-	w.says(w.apply(), "Imprint warns:", noPermission)
+	w.succeed("plan", "-out=saved")
+	w.says(w.succeed("apply", "saved"), "Imprint warns:", noPermission)
 	w.omits(w.emptyPlan(), "Warning: ")
 
 	w.edit("openapi.yaml", "aws_proxy", "aws_proxied")

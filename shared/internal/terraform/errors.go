@@ -17,9 +17,17 @@ func mayPass(err error) bool {
 	return contract.TypeOf(err) == contract.NotFound || contract.TypeOf(err) == contract.Conflict
 }
 
+// unlessFinal drops an error that no retry would cure, for a read that a retire can do without.
+func unlessFinal(err error) error {
+	if contract.TypeOf(err).Retryable() {
+		return err
+	}
+	return nil
+}
+
 // oneOff finds advice to set a field that the modules leave out on purpose,
 // because in a configuration it would hold for every later apply too.
-var oneOff = regexp.MustCompile(`\bset (override|take_over|new_version)\b`)
+var oneOff = regexp.MustCompile(`\b(?:set|reason in) (override|take_over|new_version)\b`)
 
 // advise says where to follow advice that names no input of a module.
 func advise(message string) string {

@@ -3,6 +3,7 @@ package terraform
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/trigger"
@@ -57,7 +58,7 @@ func (c call) compare(ctx context.Context, a, b contract.Request) (sameTarget, s
 		ids[i], channels[i] = r.Target, r.Channel
 		if a.Target != b.Target {
 			status, err := c.status(ctx, r.Target, "")
-			if err != nil && contract.TypeOf(err).Retryable() {
+			if unlessFinal(err) != nil {
 				return false, false, err
 			}
 			if len(status.Targets) > 0 {
@@ -66,7 +67,7 @@ func (c call) compare(ctx context.Context, a, b contract.Request) (sameTarget, s
 		}
 		if a.Channel != b.Channel && r.Channel != "" {
 			channel, err := c.channel(ctx, r.Target, r.Channel)
-			if err != nil && contract.TypeOf(err).Retryable() {
+			if unlessFinal(err) != nil {
 				return false, false, err
 			}
 			channels[i] = channel.Channel
@@ -91,8 +92,51 @@ func (c call) retire(ctx context.Context, r contract.Request) (any, error) {
 	if r.DryRun || takenOver && r.Channel != "" {
 		return skipped, nil
 	}
+	if r.IfLast && !takenOver {
+		if err := c.retireRolledBack(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	r.TF = nil
 	return c.send(ctx, r)
+}
+
+// retireRolledBack retires the target's channels if nothing but rollbacks made
+// them managed. Terraform's own resources move those, so no module would retire
+// them, and they would keep a destroy from emptying the target.
+func (c call) retireRolledBack(ctx context.Context, r contract.Request) error {
+	status, err := c.status(ctx, r.Target, "")
+	if err != nil {
+		return unlessFinal(err)
+	}
+	managed := slices.DeleteFunc(status.Channels, func(channel contract.ChannelStatus) bool { return !channel.Managed })
+	for _, channel := range managed {
+		releases, err := c.releases(ctx, channel)
+		if err != nil || !onlyRolledBack(releases) {
+			return unlessFinal(err)
+		}
+	}
+	for _, channel := range managed {
+		retire := contract.Request{Action: contract.Retire, Target: r.Target, Channel: channel.Channel, Actor: r.Actor, Owner: r.Owner, Wait: true}
+		if _, err := c.send(ctx, retire); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// onlyRolledBack reports whether there is a rollback, and every other move was made outside Imprint.
+func onlyRolledBack(releases []contract.ReleaseInfo) bool {
+	var rolledBack bool
+	for _, release := range releases {
+		outside := release.Actor != nil && *release.Actor == "external"
+		if release.Action == contract.Rollback {
+			rolledBack = true
+		} else if !outside {
+			return false
+		}
+	}
+	return rolledBack
 }
 
 // Domains serves the domain module's detach, and passes every other event on to next.

@@ -109,15 +109,14 @@ func (c call) lastRelease(ctx context.Context, channel contract.ChannelStatus) (
 	if channel.Version == nil {
 		return contract.ReleaseInfo{}, nil
 	}
-	r := contract.Request{Action: contract.History, Target: channel.Target, Channel: channel.Channel, Limit: 20}
-	history, err := ask[contract.HistoryResult](ctx, c, r)
-	i := slices.IndexFunc(history.Releases, func(release contract.ReleaseInfo) bool {
+	releases, err := c.releases(ctx, channel)
+	i := slices.IndexFunc(releases, func(release contract.ReleaseInfo) bool {
 		return release.State == contract.Live || release.State == contract.RolledBack
 	})
 	if i < 0 {
 		return contract.ReleaseInfo{}, err
 	}
-	return history.Releases[i], err
+	return releases[i], err
 }
 
 // tookOff returns the version that a release went back from, or nil if it went forward.

@@ -136,3 +136,10 @@ func (c call) channel(ctx context.Context, target, channel string) (contract.Cha
 	}
 	return status.Channels[0], err
 }
+
+// releases returns a channel's recent releases, newest first.
+func (c call) releases(ctx context.Context, channel contract.ChannelStatus) ([]contract.ReleaseInfo, error) {
+	r := contract.Request{Action: contract.History, Target: channel.Target, Channel: channel.Channel, Limit: 20}
+	history, err := ask[contract.HistoryResult](ctx, c, r)
+	return history.Releases, err
+}

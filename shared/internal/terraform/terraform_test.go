@@ -201,7 +201,7 @@ func TestFailOnWarningsMovesNothing(t *testing.T) {
 
 func TestAdviceForAFieldThatModulesLack(t *testing.T) {
 	b := start(t)
-	b.refusal = contract.Errorf(contract.Conflict, "prod is held: wait, or set override")
+	b.refusal = contract.Errorf(contract.Conflict, "prod is held: lift the hold, or give a reason in override")
 	_, err := b.try(asking(stepApply, "x"))
 	b.says(err, "the modules have no override: do this once with the imprint command")
 }
@@ -232,6 +232,29 @@ func TestLeave(t *testing.T) {
 			}
 			b.wrote(c.want...)
 		})
+	}
+}
+
+func TestARollbackAloneDoesNotHoldUpADestroy(t *testing.T) {
+	target := "retire " + orders + "  purge=true if_last=true"
+	for actor, want := range map[string][]string{
+		"external": {"retire " + orders + " prod purge=false if_last=false", target},
+		"pipeline": {target},
+	} {
+		b := start(t)
+		b.move(contract.Release, 2)
+		b.history[0].Actor = &actor
+		b.move(contract.Rollback, 1)
+		_, err := b.try(request{
+			Request: contract.Request{
+				Action: contract.Retire, Target: orders, Purge: true, IfLast: true, TF: &contract.Terraform{Action: "delete"},
+			},
+			Module: module{Step: stepLeave},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.wrote(want...)
 	}
 }
 

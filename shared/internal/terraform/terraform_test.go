@@ -308,7 +308,7 @@ func TestPreviewFailsOnlyWhatTheApplyCannotPutRight(t *testing.T) {
 func TestAnAliasWritesNoRecord(t *testing.T) {
 	b := start(t)
 	for _, s := range []step{stepApply, stepAdopt, stepLeave} {
-		_, err := b.handle(t.Context(), trigger.Event{Type: trigger.Direct, Body: b.encode(asking(s, "x")), ReadOnly: true})
+		_, err := b.handle(t.Context(), trigger.Event{Type: trigger.Direct, Body: b.encode(asking(s, "x")), Alias: contract.ReleaseAlias})
 		if contract.TypeOf(err) != contract.Denied {
 			t.Errorf("%s: got %v, want Denied", s, err)
 		}

@@ -31,7 +31,7 @@ func TestValidateFailsThePlanAndWarningsArePrinted(t *testing.T) {
 	w.omits(w.emptyPlan(), "Warning: ")
 
 	w.edit("openapi.yaml", "aws_proxy", "aws_proxied")
-	w.planFails("aws_proxied")
+	w.planFails("x-amazon-apigateway-integration.type: must be aws_proxy")
 	w.edit("openapi.yaml", "aws_proxied", "aws_proxy")
 	w.edit("release.tf", "create_channel = true", "canary = [{ percent = 150 }]")
 	w.planFails("settings.canary")

@@ -39,7 +39,7 @@ race: ## Race writers, uploads and stalled holders, with the race detector
 
 sweep: ## Inject faults at every AWS call; SWEEP_FLAGS=-full adds more of them
 	go test -C internal/promises -tags sweep -timeout 60m -parallel 32 -run 'Sweep|ManySeeds' $(SWEEP_FLAGS)
-	go test -tags sweep -timeout 30m -run DomainSweep ./internal/e2e
+	go test -tags sweep -timeout 30m -run 'DomainSweep|EveryPermission' ./internal/e2e ./internal/selftest
 
 upgrade: ## Finish work that the released functions began; they are built from git history
 	go test -tags sweep -timeout 60m -run Upgrade ./internal/promises ./internal/e2e

@@ -197,7 +197,7 @@ func (r *run) finish(ctx context.Context) (outcome Outcome, deadEnd bool) {
 	for _, release := range r.releases {
 		if len(r.failures) == 0 && release.State.Pending() {
 			outcome.State = Pending
-			outcome.Reasons = append(outcome.Reasons, release.Name()+": "+words(release.State))
+			outcome.Reasons = append(outcome.Reasons, release.Name()+": "+standing(release.State, release.Reason))
 		}
 	}
 	if ctx.Err() != nil {

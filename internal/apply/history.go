@@ -150,11 +150,15 @@ func (r *record) failure() string {
 	return ""
 }
 
-func ending(state contract.State, reason *string) string {
+func standing(state contract.State, reason *string) string {
 	if reason == nil {
-		return "the release ended " + words(state)
+		return words(state)
 	}
-	return "the release ended " + words(state) + ": " + *reason
+	return words(state) + ": " + *reason
+}
+
+func ending(state contract.State, reason *string) string {
+	return "the release ended " + standing(state, reason)
 }
 
 func movedBy(row contract.ReleaseInfo) string {

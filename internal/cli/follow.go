@@ -55,6 +55,10 @@ func (a *app) adviseOnPending(r *request, req contract.Request, o client.Outcome
 	case o.Awaits == contract.Approve:
 		a.err.line("Start it:   %s", commandFor("approve", req))
 		a.err.line("Refuse it:  %s", commandFor("reject", req))
+	case o.Awaits == contract.Unhold:
+		a.err.line("It starts when the hold ends.")
+		a.err.line("Follow it:    %s", commandFor("wait", req))
+		a.err.line("Withdraw it:  %s", commandFor("abort", req))
 	case o.Awaits == contract.Promote && o.State == contract.Baking:
 		a.err.line("Keep it:      %s", commandFor("promote", req))
 		a.err.line("Take it off:  %s", commandFor("abort", req))

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"imprint/shared/contract"
@@ -22,8 +23,6 @@ type Watch struct {
 	Show func(Progress)
 	// Check answers each wait for promote. The request must be Confirmable.
 	Check *Check
-	// Patient goes on following while the release waits for a person.
-	Patient bool
 }
 
 // Follow returns the final outcome of a request that was answered with first or,
@@ -146,28 +145,27 @@ func (f *follower) pending(ctx context.Context, seen contract.ChannelStatus) err
 	if seen.Version != nil && f.last.ServingVersion != nil {
 		f.last.ServingVersion = seen.Version
 	}
+	held := strings.HasPrefix(progress.WaitingFor, contract.WaitingForHold)
+	if held {
+		f.last.Reason = new("waiting for " + progress.WaitingFor)
+	}
 	if err := f.last.rewrite(); err != nil {
 		return err
 	}
 	timed := seen.Rollout != nil && seen.Rollout.Until != nil
-	held := seen.State == contract.Queued && seen.Hold != nil
 	switch {
+	case held:
+		f.last.Awaits = contract.Unhold
 	case seen.State == contract.AwaitingApproval:
-		f.await(contract.Approve)
+		f.last.Awaits = contract.Approve
 	case awaitsPromote && f.Check != nil:
 		return f.answerWithCheck(ctx, pause{seen.State, seen.Rollout.Percent})
 	case awaitsPromote:
-		f.await(contract.Promote)
-	case !timed && !held:
+		f.last.Awaits = contract.Promote
+	case !timed:
 		f.join(ctx)
 	}
 	return nil
-}
-
-func (f *follower) await(action contract.Action) {
-	if !f.Patient {
-		f.last.Awaits = action
-	}
 }
 
 // fromHistory returns the followed release, or nil if it is not a recent one.

@@ -17,8 +17,8 @@ type Outcome struct {
 	contract.Result
 	// Answer is the Result as the function wrote it, brought up to date.
 	Answer json.RawMessage
-	// Awaits is contract.Approve or contract.Promote if following stopped because
-	// the release waits for that.
+	// Awaits is contract.Approve, Promote or Unhold if following stopped because the
+	// release waits for that.
 	Awaits contract.Action
 }
 

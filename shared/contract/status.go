@@ -57,6 +57,9 @@ type ChannelStatus struct {
 	Approval *Approval `json:"approval"`
 }
 
+// WaitingForHold starts the WaitingFor of a release that a hold keeps from starting.
+const WaitingForHold = "the end of a hold "
+
 // HoldInfo describes a hold. Without a Target it covers every target, and
 // without a Channel every channel.
 type HoldInfo struct {

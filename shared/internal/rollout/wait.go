@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"imprint/shared/contract"
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/model"
 )
@@ -57,4 +58,4 @@ func (m *machine) waitingFor() (what string, tell bool) {
 }
 
 // ForHold words the wait for a hold.
-func ForHold(h *model.Hold) string { return "the end of a hold " + h.Terms() }
+func ForHold(h *model.Hold) string { return contract.WaitingForHold + h.Terms() }

@@ -51,7 +51,9 @@ func (s Step) plan(ctx context.Context) Planned {
 	}
 	p.Warnings = append([]string{}, p.Warnings...)
 	p.Changes = append([]contract.Change{}, p.Changes...)
-	p.Guards = append([]contract.Guard{}, p.Guards...)
+	// A check answers every wait for promote, so nobody has to.
+	answered := func(g contract.Guard) bool { return s.Check != nil && g.For == contract.Promote }
+	p.Guards = slices.DeleteFunc(append([]contract.Guard{}, p.Guards...), answered)
 	return p
 }
 

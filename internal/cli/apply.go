@@ -46,7 +46,7 @@ After an interruption or an approval, the same command resumes, on any machine.`
 		case apply.Live:
 			return nil
 		case apply.Pending:
-			a.err.line("To go on, run the same command again. To take it back: imprint undo %s", outcome.ID)
+			w.adviseOnPending(outcome)
 			return cmp.Or(ctx.Err(), r.unsettledIf(true))
 		}
 		return applyError(outcome)
@@ -134,11 +134,11 @@ func (w *workspace) printOutcome(o apply.Outcome) {
 		_ = w.out.value(o) // An outcome always encodes.
 		return
 	}
-	var rows [][]string
+	g := grid{header: []string{"TARGET", "CHANNEL", "REGION", "VERSION", "STATE", "NOTE"}, notes: true}
 	for _, r := range o.Releases {
 		for _, warning := range r.Warnings {
 			if r.Moved || r.Created {
-				w.err.line("warning: %s: %s", r.Name(), warning)
+				w.err.prose(yellow, "warning: %s: %s", r.Name(), warning)
 			}
 		}
 		note := text(r.Reason)
@@ -147,15 +147,29 @@ func (w *workspace) printOutcome(o apply.Outcome) {
 			note = "NOT UNDONE: " + *r.NotUndone
 		case r.State == contract.Live && !r.Moved:
 			note = "unchanged"
+		case slices.ContainsFunc(o.Reasons, func(reason string) bool { return strings.HasSuffix(reason, note) }):
+			note = "" // It follows the table.
 		}
-		rows = append(rows, []string{r.Target, text(r.Channel), r.Region, text(r.Version), words(r.State), note})
+		row := cells(r.Target, text(r.Channel), r.Region, text(r.Version), words(r.State), note)
+		row[4].colour = stateColour(r.State)
+		g.rows = append(g.rows, row)
 	}
-	w.out.table("TARGET|CHANNEL|REGION|VERSION|STATE|NOTE", rows)
+	w.out.grid(g, w.out.width)
 	w.out.line("")
 	w.out.line("apply %s: %s", o.ID, words(o.State))
 	for _, reason := range o.Reasons {
-		w.out.line("  %s", reason)
+		w.out.item("  ", nil, reason)
 	}
+}
+
+func (w *workspace) adviseOnPending(o apply.Outcome) {
+	for _, r := range o.Releases {
+		if r.State == contract.AwaitingApproval {
+			awaiting := contract.Request{Target: r.Target, Channel: text(r.Channel)}
+			w.err.prose(nil, "To approve: %s", commandFor("approve", awaiting, "--region", r.Region))
+		}
+	}
+	w.err.prose(nil, "To go on, run the same command again. To take it back: imprint undo %s", o.ID)
 }
 
 // applyError ends a pipeline's log with what a person now has to look at.

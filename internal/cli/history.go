@@ -27,6 +27,9 @@ func (a *app) history() *cobra.Command {
 			if err := r.locate(args); err != nil {
 				return err
 			}
+			if r.Target == "" && r.Channel != "" {
+				return usagef("--channel needs a target; the history of all targets lists every channel")
+			}
 			// An answer to "what changed?" must not stop short.
 			if r.everyPage = all || r.since != nil && r.Limit == 0 && r.Cursor == ""; r.everyPage {
 				r.Limit = cmp.Or(r.Limit, 1000)
@@ -140,7 +143,9 @@ func (p historyPage) printEvents() {
 			g.rows = append(g.rows, row)
 			continue
 		}
-		if text(e.actor) != "" {
+		// A hold's terms and a rollback's reason name their actor already.
+		signed := (e.action == contract.Hold || e.action == contract.Rollback) && strings.Contains(note.text, " "+text(e.actor))
+		if text(e.actor) != "" && !signed {
 			note.text = strings.TrimSuffix("by "+*e.actor+": "+note.text, ": ")
 		}
 		what := cell{strings.TrimSpace(string(e.action) + " " + e.outcome.text), e.outcome.colour}
@@ -164,7 +169,7 @@ func releaseEvent(r contract.ReleaseInfo) event {
 		e.notes = append(e.notes, text(r.Description))
 	}
 	if len(r.Overrides) > 0 {
-		e.notes = append(e.notes, strings.TrimSuffix("passed "+strings.Join(r.Overrides, ", ")+": "+text(r.Override), ": "))
+		e.notes = append(e.notes, strings.TrimSuffix("skipped "+strings.Join(r.Overrides, ", ")+": "+text(r.Override), ": "))
 	}
 	if from := r.PromotedFrom; from != nil {
 		origin := strings.Join(strings.Fields(from.Channel+" "+from.Account+" "+from.Region), " ")

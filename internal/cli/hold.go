@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"imprint/internal/near"
 	"imprint/shared/contract"
 )
 
@@ -68,7 +71,21 @@ func (a *app) sendHold(ctx context.Context, r *request) error {
 		a.warn(result.Warnings)
 		a.out.prose(nil, "%s: %s", scope(result.Target, result.Channel), describeHoldResult(req, result))
 	})
+	if req.Action == contract.Hold && req.Target == "" && req.Channel != "" {
+		a.warn(coversNothing(req.Channel, a.glance(ctx, "")))
+	}
 	return nil
+}
+
+// coversNothing warns of a freeze on a misspelt name. The stack takes any name,
+// since a hold also binds the channels that are first seen during it.
+func coversNothing(channel string, status contract.StatusResult) []string {
+	names := slices.Compact(slices.Sorted(slices.Values(channelNames(status))))
+	if len(names) == 0 || status.NextCursor != nil || slices.Contains(names, channel) {
+		return nil
+	}
+	warning := fmt.Sprintf("no managed channel is named %q, so this holds nothing yet; %s", channel, near.Hint(channel, names))
+	return []string{strings.TrimSuffix(warning, "; ")}
 }
 
 func describeHoldResult(req contract.Request, result contract.HoldResult) string {

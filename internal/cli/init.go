@@ -63,7 +63,7 @@ func (w *workspace) init(ctx context.Context, _ []string) error {
 		w.err.line("wrote %s", name)
 	}
 	if err == nil {
-		w.out.line("%s has %s in %s. Add needs where one must move after another.", w.path,
+		w.out.prose(nil, "%s has %s in %s. Add needs where one must move after another.", w.path,
 			plural(len(file.Targets), "target"), plural(len(file.Environments), "environment"))
 	}
 	return err

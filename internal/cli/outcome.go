@@ -74,6 +74,8 @@ func headline(r contract.Result) string {
 		return "a repeat of an earlier request, whose " + version + " ended " + words(r.State)
 	case unchanged(r):
 		return "unchanged, " + version + " is live"
+	case r.State == contract.Failed:
+		return "the release of " + version + " failed"
 	}
 	return version + " is " + words(r.State)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 	"github.com/spf13/cobra"
 
 	"imprint/internal/apply"
@@ -56,7 +57,7 @@ refuse a release or make it wait. It needs only the alias read.`,
 		case markdown:
 			a.out.write([]byte(p.markdown()))
 		default:
-			a.out.write([]byte(p.text()))
+			p.print(a.out)
 		}
 		if err = cmp.Or(err, p.err()); err == nil && exitCode && p.Differs {
 			return errUnsettled
@@ -166,16 +167,18 @@ func plannedLines(r apply.Planned) (lines []string) {
 	return lines
 }
 
-func (p projectPlan) text() string {
-	var b strings.Builder
+func (p projectPlan) print(out *printer) {
 	for _, r := range p.Releases {
-		fmt.Fprintf(&b, "%s: %s\n", r.Name(), plannedMove(r))
+		out.prose(nil, "%s: %s", r.Name(), plannedMove(r))
 		for _, line := range plannedLines(r) {
-			fmt.Fprintf(&b, "    %s\n", line)
+			out.item("    ", lineColours[line[0]], line)
 		}
 	}
-	return b.String() + p.summary() + "\n"
+	out.prose(bold, "%s", p.summary())
 }
+
+// lineColours goes by the sign that starts a planned line.
+var lineColours = map[byte]pretty.Colors{'+': green, '~': yellow, '-': red, '!': red}
 
 // markdownBudget lets two plans share a GitHub comment, which takes 65,536 characters.
 const markdownBudget = 24_000

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"imprint/internal/client"
@@ -19,6 +20,9 @@ type progress struct {
 	drawn int
 }
 
+// dispensable is what a description loses first on a narrow terminal.
+var dispensable = regexp.MustCompile(` of traffic| \d{4}-\d\d-\d\d\b`)
+
 func (p *progress) report(seen client.Progress) { p.show(describeProgress(seen), seen.Rollout) }
 
 func (p *progress) show(description string, rollout *contract.Rollout) {
@@ -33,6 +37,9 @@ func (p *progress) show(description string, rollout *contract.Rollout) {
 	filled := 0
 	if rollout != nil {
 		filled = min(max(int(rollout.Percent*cells/100), 0), cells)
+	}
+	if len(description)+cells+len("| [] ") >= p.to.width {
+		description = dispensable.ReplaceAllString(description, "")
 	}
 	p.frame = (p.frame + 1) % len(spinner)
 	p.draw(fmt.Sprintf("%c [%-*s] %s", spinner[p.frame], cells, strings.Repeat("#", filled), description))

@@ -37,7 +37,7 @@ func (a *app) workspace(cmd *cobra.Command) *workspace {
 func (w *workspace) say(line string) {
 	w.speaking.Lock()
 	defer w.speaking.Unlock()
-	w.err.line("%s", line)
+	w.err.prose(nil, "%s", line)
 }
 
 func (w *workspace) environments(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {

@@ -68,7 +68,7 @@ func (w *workspace) validate(ctx context.Context, stored settings) error {
 	} else {
 		w.warn(f.Warnings)
 		for _, p := range f.Problems {
-			w.out.line("%s", problemLine(w.path, p))
+			w.out.prose(nil, "%s", problemLine(w.path, p))
 		}
 	}
 	if !f.Valid {

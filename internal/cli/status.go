@@ -94,6 +94,9 @@ func (p statusPage) printChannels() {
 	g := grid{header: []string{"CHANNEL", "SERVES", "STATE", "ROLLBACK TO", "LAST CHANGE", "NOTE"}, notes: true}
 	for _, c := range p.Channels {
 		row := cells(c.Channel, text(c.Version), string(c.State), text(c.RollbackVersion), p.byline(c.Since, c.Actor), "")
+		if id := c.DeploymentID.Value; c.Version == nil && id != "" {
+			row[1].text = "deployment " + id
+		}
 		row[2].colour = stateColour(c.State)
 		// Any other state's reason is among the concerns.
 		if !c.Managed {

@@ -163,6 +163,15 @@ func (p *printer) prose(colour pretty.Colors, format string, args ...any) {
 	p.indented("", "  ", colour, append(wrap(sentence+":", p.width-2), "imprint "+command))
 }
 
+// item prints an indented entry of a list, which on a terminal breaks between words.
+func (p *printer) item(indent string, colour pretty.Colors, text string) {
+	lines := []string{text}
+	if p.width > 0 {
+		lines = wrap(text, p.width-len(indent)-2)
+	}
+	p.indented(indent, indent+"  ", colour, lines)
+}
+
 // wrap breaks text between words, where it can.
 func wrap(text string, width int) []string {
 	lines := strings.Split(pretty.WrapSoft(printable(text), max(width, leastColumn)), "\n")

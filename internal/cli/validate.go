@@ -108,7 +108,7 @@ func (a *app) printVerdict(name string, checked document.Checked, failure error)
 	} else {
 		a.warn(v.Warnings)
 		for _, p := range problems {
-			a.out.line("%s", problemLine(name, p))
+			a.out.prose(nil, "%s", problemLine(name, p))
 		}
 		if v.Valid {
 			a.out.line("%s: valid, %s", name, checked.Digest)

@@ -100,7 +100,9 @@ type Result struct {
 type Guard struct {
 	// Waits says that the release would wait, as for an approval. Otherwise it
 	// would be refused.
-	Waits   bool   `json:"waits"`
+	Waits bool `json:"waits"`
+	// For is the action that would end the wait: Approve or Promote.
+	For     Action `json:"for,omitempty"`
 	Message string `json:"message"`
 }
 

@@ -121,15 +121,16 @@ func (g guard) release(ctx context.Context) (found clearance, err error) {
 
 // waits lists the people for whom the release would wait.
 func (g guard) waits(settings contract.EffectiveSettings) (guards []contract.Guard) {
-	add := func(waits bool, format string, args ...any) {
+	add := func(waits bool, action contract.Action, format string, args ...any) {
 		if waits {
-			guards = append(guards, contract.Guard{Waits: true, Message: fmt.Sprintf(format, args...)})
+			guards = append(guards, contract.Guard{Waits: true, For: action, Message: fmt.Sprintf(format, args...)})
 		}
 	}
 	untimed := slices.ContainsFunc(settings.Canary, func(step contract.CanaryStep) bool { return step.Minutes == nil })
-	add(g.needsApproval(g.job, g.channel.Channel), "it would wait for approve (require_approval)")
-	add(untimed && !g.channel.Live.IsZero(), "its canary would wait for promote")
-	add(settings.ConfirmMinutes > 0, "it would be undone unless promoted within %d minutes (confirm_minutes)", settings.ConfirmMinutes)
+	add(g.needsApproval(g.job, g.channel.Channel), contract.Approve, "it would wait for approve (require_approval)")
+	add(untimed && !g.channel.Live.IsZero(), contract.Promote, "its canary would wait for promote")
+	add(settings.ConfirmMinutes > 0, contract.Promote,
+		"it would be undone unless promoted within %d minutes (confirm_minutes)", settings.ConfirmMinutes)
 	return guards
 }
 

@@ -14,6 +14,7 @@ import (
 	"imprint/internal/sandbox/gateway"
 	"imprint/internal/sandbox/sandboxtest"
 	"imprint/internal/tooltest"
+	"imprint/shared/contract"
 )
 
 // applyAll times the command's apply of document n to every target.
@@ -46,7 +47,12 @@ func BenchmarkApplyUnchanged(b *testing.B) {
 	sb := sandboxtest.Start(b, sandboxtest.RateLimits(), func(o *sandbox.Options) { o.StillSchedules = false })
 	var targets []*rig.Rig
 	for i := range 50 {
-		r := rig.Add(b, sb, rig.Kinds[i%len(rig.Kinds)], fmt.Sprint("orders-", i))
+		kind := rig.Kinds[i%len(rig.Kinds)]
+		// An account may have only five policy records.
+		if kind == contract.TrafficPolicy && i >= 5*len(rig.Kinds) {
+			kind = contract.AppConfig
+		}
+		r := rig.Add(b, sb, kind, fmt.Sprint("orders-", i))
 		r.Publish(1, r.Prod)
 		sb.Skip(time.Minute) // The limits recover.
 		targets = append(targets, r)

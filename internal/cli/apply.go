@@ -13,7 +13,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) apply() *cobra.Command {
+func applyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply ENV",
 		Short: "Release the project to an environment, all or nothing",
@@ -24,7 +24,7 @@ After an interruption or an approval, the same command resumes, on any machine.`
   imprint apply prod --alias release -m "Add refunds"`,
 		Args: takes(1, 1),
 	}
-	w, r := a.workspace(cmd), new(request)
+	w, r := newWorkspace(a, cmd), new(request)
 	cmd.ValidArgsFunction = completeArgs(w.environments)
 	r.callerFlags(cmd)
 	r.exitCodeFlag(cmd, "the apply is still pending")
@@ -54,7 +54,7 @@ After an interruption or an approval, the same command resumes, on any machine.`
 	return cmd
 }
 
-func (a *app) undo() *cobra.Command {
+func undoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo APPLY_ID",
 		Short: "Take back what an apply moved",
@@ -65,7 +65,7 @@ which accounts and regions to look in.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: completeArgs(),
 	}
-	w, r := a.workspace(cmd), new(request)
+	w, r := newWorkspace(a, cmd), new(request)
 	r.callerFlags(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		sites, err := w.sites(ctx, args[0])

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -21,15 +20,13 @@ import (
 	"imprint/shared/contract"
 )
 
-// app is one run of the command.
+// app is one run of the command, and its way to the stack.
 type app struct {
-	version  string
-	in       io.Reader
-	out, err *printer
+	terminal
+	version string
 
 	prefix, region, profile string
 	alias                   string
-	json                    bool
 
 	client *client.Client
 	// parsed is set once the command line has been accepted.
@@ -43,12 +40,12 @@ func Main(version string) int {
 	// A second interrupt kills the process.
 	context.AfterFunc(ctx, stop)
 
-	a := &app{version: version, in: os.Stdin, out: newPrinter(os.Stdout), err: newPrinter(os.Stderr)}
-	cmd, err := a.root().ExecuteContextC(ctx)
+	a := &app{version: version, terminal: terminal{in: os.Stdin, out: newPrinter(os.Stdout), err: newPrinter(os.Stderr)}}
+	cmd, err := rootCommand(a).ExecuteContextC(ctx)
 	return a.report(cmd, cmp.Or(err, a.out.failure))
 }
 
-func (a *app) root() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "imprint",
 		Short: "Publish API Gateway, AppConfig and Route 53 versions, and keep the old ones",
@@ -79,13 +76,14 @@ and with --exit-code, 3 not settled.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Release:", a.publish(), a.release(), a.rollback(), a.promote(), a.abort(), a.set(), a.wait())
-	group("Guard:", a.hold(), a.unhold(), a.approve(), a.reject())
-	group("Project:", a.initProject(), a.plan(), a.apply(), a.undo())
-	group("Inspect:", a.status(), a.history(), a.show(), a.diff())
-	group("Manage:", a.configure(), a.prune(), a.retire(), a.domain(), a.selftest())
-	group("Without AWS:", a.validate(), a.demo(), a.sandbox())
-	root.AddCommand(a.printVersion(), a.function(), a.completion())
+	group("Release:", publishCommand(a), releaseCommand(a), rollbackCommand(a), promoteCommand(a), abortCommand(a),
+		setCommand(a), waitCommand(a))
+	group("Guard:", holdCommand(a), unholdCommand(a), approveCommand(a), rejectCommand(a))
+	group("Project:", initCommand(a), planCommand(a), applyCommand(a), undoCommand(a))
+	group("Inspect:", statusCommand(a), historyCommand(a), showCommand(a), diffCommand(a))
+	group("Manage:", configureCommand(a), pruneCommand(a), retireCommand(a), domainCommand(a), selftestCommand(a))
+	group("Without AWS:", validateCommand(a), demoCommand(a), sandboxCommand(a))
+	root.AddCommand(versionCommand(a), runFunctionCommand(a), completionCommand(a))
 	root.SetFlagErrorFunc(explainFlag)
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	refuseRepeats(root)
@@ -151,7 +149,7 @@ func (a *app) options() (client.Options, error) {
 
 func (a *app) stackPrefix() string { return cmp.Or(a.prefix, os.Getenv("IMPRINT_PREFIX"), "imprint") }
 
-func (a *app) printVersion() *cobra.Command {
+func versionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the command's version",

@@ -13,7 +13,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) configure() *cobra.Command {
+func configureCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Configure)
 	var unset []string
 	cmd := &cobra.Command{
@@ -83,8 +83,8 @@ type printedSettings struct {
 	Warnings []string                   `json:"warnings"`
 }
 
-func (a *app) printSettings(result printedSettings) {
-	a.warn(result.Warnings)
+func (t *terminal) printSettings(result printedSettings) {
+	t.warn(result.Warnings)
 	target, _ := contract.ParseTarget(result.Target)
 	g := grid{header: []string{"SETTING", "VALUE", "FROM"}}
 	for _, key := range slices.Sorted(maps.Keys(result.Settings)) {
@@ -97,7 +97,7 @@ func (a *app) printSettings(result printedSettings) {
 		}
 		g.rows = append(g.rows, row)
 	}
-	a.out.grid(g, a.out.width)
+	t.out.grid(g, t.out.width)
 }
 
 // spellSetting writes a value as configure takes it.

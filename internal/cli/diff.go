@@ -26,7 +26,7 @@ type differ struct {
 	file *request
 }
 
-func (a *app) diff() *cobra.Command {
+func diffCommand(a *app) *cobra.Command {
 	d := &differ{app: a, file: newRequest(contract.Publish)}
 	cmd := &cobra.Command{
 		Use:   "diff TARGET [FILE] [--channel CHANNEL | --version N]...",
@@ -147,9 +147,9 @@ func (d *differ) local(ctx context.Context, path string) (document.Checked, erro
 	return d.checkHere(ctx, d.file)
 }
 
-func (a *app) printChanges(changes []contract.Change) {
+func (t *terminal) printChanges(changes []contract.Change) {
 	if len(changes) == 0 {
-		a.out.line("No changes.")
+		t.out.line("No changes.")
 		return
 	}
 	breaking := 0
@@ -157,12 +157,12 @@ func (a *app) printChanges(changes []contract.Change) {
 		if c.Breaking {
 			breaking++
 		}
-		a.out.prose(signs[c.Type].colour, "%s", changeLine(c))
+		t.out.prose(signs[c.Type].colour, "%s", changeLine(c))
 	}
 	if breaking > 0 {
-		a.out.line("%s, %d breaking.", plural(len(changes), "change"), breaking)
+		t.out.line("%s, %d breaking.", plural(len(changes), "change"), breaking)
 	} else {
-		a.out.line("%s.", plural(len(changes), "change"))
+		t.out.line("%s.", plural(len(changes), "change"))
 	}
 }
 

@@ -128,7 +128,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			visit(sub)
 		}
 	}
-	visit(new(app).root())
+	visit(rootCommand(new(app)))
 }
 
 // imprintCommands returns the arguments of each use of imprint in a script. A
@@ -150,7 +150,7 @@ func imprintCommands(script string) [][]string {
 
 // parse does what cobra does before it runs a command, and returns its path.
 func parse(args []string) (string, error) {
-	root := new(app).root()
+	root := rootCommand(new(app))
 	root.InitDefaultHelpCmd()
 	cmd, rest, err := root.Find(args)
 	if err != nil || slices.Contains(rest, "--help") {

@@ -11,18 +11,18 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) domain() *cobra.Command {
+func domainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "domain",
 		Short:   "Attach a custom domain to an API stage, or detach it",
 		Example: "  imprint domain status api.example.com",
 		RunE:    needSubcommand,
 	}
-	cmd.AddCommand(a.domainAttach(), a.domainStatus(), a.domainDetach())
+	cmd.AddCommand(domainAttachCommand(a), domainStatusCommand(a), domainDetachCommand(a))
 	return cmd
 }
 
-func (a *app) domainAttach() *cobra.Command {
+func domainAttachCommand(a *app) *cobra.Command {
 	req := contract.DomainRequest{Action: contract.Attach}
 	cmd := &cobra.Command{
 		Use:   "attach DOMAIN TARGET CHANNEL --certificate-arn ARN",
@@ -55,17 +55,17 @@ validate it, and the work finishes by itself.`,
 	return cmd
 }
 
-func (a *app) domainStatus() *cobra.Command {
-	return a.domainCommand(&contract.DomainRequest{Action: contract.Status}, &cobra.Command{
+func domainStatusCommand(a *app) *cobra.Command {
+	return withDomain(a, &contract.DomainRequest{Action: contract.Status}, &cobra.Command{
 		Use:     "status DOMAIN",
 		Short:   "Show how far a domain has come",
 		Example: "  imprint domain status api.example.com",
 	})
 }
 
-func (a *app) domainDetach() *cobra.Command {
+func domainDetachCommand(a *app) *cobra.Command {
 	req := &contract.DomainRequest{Action: contract.Detach}
-	cmd := a.domainCommand(req, &cobra.Command{
+	cmd := withDomain(a, req, &cobra.Command{
 		Use:     "detach DOMAIN",
 		Short:   "Remove what attach made",
 		Example: "  imprint domain detach api.example.com --base-path v1",
@@ -74,8 +74,8 @@ func (a *app) domainDetach() *cobra.Command {
 	return cmd
 }
 
-// domainCommand completes a command that takes only DOMAIN.
-func (a *app) domainCommand(req *contract.DomainRequest, cmd *cobra.Command) *cobra.Command {
+// withDomain completes a command that takes only DOMAIN.
+func withDomain(a *app, req *contract.DomainRequest, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = takes(1, 1)
 	cmd.ValidArgsFunction = completeArgs()
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {

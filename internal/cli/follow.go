@@ -50,28 +50,28 @@ func (r *request) timedOut(subject string) error {
 }
 
 // adviseOnPending says how to go on with a release that is no longer followed.
-func (a *app) adviseOnPending(r *request, req contract.Request, o client.Outcome) {
+func (t *terminal) adviseOnPending(r *request, req contract.Request, o client.Outcome) {
 	switch {
 	case o.Awaits == contract.Approve:
-		a.err.line("Start it:   %s", commandFor("approve", req))
-		a.err.line("Refuse it:  %s", commandFor("reject", req))
+		t.err.line("Start it:   %s", commandFor("approve", req))
+		t.err.line("Refuse it:  %s", commandFor("reject", req))
 	case o.Awaits == contract.Unhold:
-		a.err.line("It starts when the hold ends.")
-		a.err.line("Follow it:    %s", commandFor("wait", req))
-		a.err.line("Withdraw it:  %s", commandFor("abort", req))
+		t.err.line("It starts when the hold ends.")
+		t.err.line("Follow it:    %s", commandFor("wait", req))
+		t.err.line("Withdraw it:  %s", commandFor("abort", req))
 	case o.Awaits == contract.Promote && o.State == contract.Baking:
-		a.err.line("Keep it:      %s", commandFor("promote", req))
-		a.err.line("Take it off:  %s", commandFor("abort", req))
+		t.err.line("Keep it:      %s", commandFor("promote", req))
+		t.err.line("Take it off:  %s", commandFor("abort", req))
 	case o.Awaits == contract.Promote:
-		a.err.line("Next step:    %s", commandFor("promote", req, "--step"))
-		a.err.line("All traffic:  %s", commandFor("promote", req))
-		a.err.line("Take it off:  %s", commandFor("abort", req))
+		t.err.line("Next step:    %s", commandFor("promote", req, "--step"))
+		t.err.line("All traffic:  %s", commandFor("promote", req))
+		t.err.line("Take it off:  %s", commandFor("abort", req))
 	default:
-		a.err.line("No longer following; the rollout goes on. See it with:")
-		a.err.line("  imprint status %s", req.Target)
+		t.err.line("No longer following; the rollout goes on. See it with:")
+		t.err.line("  imprint status %s", req.Target)
 	}
 	if r.check != "" {
-		a.err.prose(yellow, "The check has not confirmed the release, which is undone unless it is. "+
+		t.err.prose(yellow, "The check has not confirmed the release, which is undone unless it is. "+
 			"Run this command again once the release is under way.")
 	}
 }

@@ -26,9 +26,9 @@ var handlers = map[string]func(context.Context) (lambda.Handler, error){
 
 const functionCommand = "run-function"
 
-// function is how a sandbox runs this binary as one of its functions, so that
+// functionCommand is how a sandbox runs this binary as one of its functions, so that
 // an installed command needs no other file.
-func (a *app) function() *cobra.Command {
+func runFunctionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:    functionCommand + " NAME",
 		Hidden: true,

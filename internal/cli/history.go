@@ -14,7 +14,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) history() *cobra.Command {
+func historyCommand(a *app) *cobra.Command {
 	r := newRequest(contract.History)
 	var all, labels bool
 	cmd := &cobra.Command{

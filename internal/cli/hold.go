@@ -13,9 +13,9 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) hold() *cobra.Command {
+func holdCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Hold)
-	cmd := a.holdCommand(r, &cobra.Command{
+	cmd := withScope(a, r, &cobra.Command{
 		Use:   "hold [TARGET [CHANNEL]] [--until TIME] -m REASON",
 		Short: "Stop releases to a channel, a target or everything",
 		Long: `Stop releases until unhold, or until a time. Rollbacks, aborts and alarms still
@@ -28,8 +28,8 @@ With neither, it covers everything.`,
 	return cmd
 }
 
-func (a *app) unhold() *cobra.Command {
-	return a.holdCommand(newRequest(contract.Unhold), &cobra.Command{
+func unholdCommand(a *app) *cobra.Command {
+	return withScope(a, newRequest(contract.Unhold), &cobra.Command{
 		Use:   "unhold [TARGET [CHANNEL]] [--channel NAME] -m REASON",
 		Short: "Lift a hold",
 		Long:  "Lift the hold that was placed with the same target and channel. Others stay.",
@@ -38,7 +38,7 @@ func (a *app) unhold() *cobra.Command {
 	})
 }
 
-func (a *app) holdCommand(r *request, cmd *cobra.Command) *cobra.Command {
+func withScope(a *app, r *request, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = takes(0, 2)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		if err := r.locate(args); err != nil {

@@ -17,7 +17,7 @@ type initialized struct {
 	Warnings     []string `json:"warnings"`
 }
 
-func (a *app) initProject() *cobra.Command {
+func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a project file for what the account serves",
@@ -29,7 +29,7 @@ overwrites nothing, and changes nothing in AWS.`,
 		Args:              takes(0, 0),
 		ValidArgsFunction: completeArgs(),
 	}
-	cmd.RunE = a.run(a.workspace(cmd).init)
+	cmd.RunE = a.run(newWorkspace(a, cmd).init)
 	return cmd
 }
 

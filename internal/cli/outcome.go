@@ -7,11 +7,11 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) printResult(r contract.Result) {
-	a.warn(r.Warnings)
-	a.out.prose(stateColour(r.State), "%s: %s", place(r.Target, r.Channel), summary(r))
+func (t *terminal) printResult(r contract.Result) {
+	t.warn(r.Warnings)
+	t.out.prose(stateColour(r.State), "%s: %s", place(r.Target, r.Channel), summary(r))
 	if r.State == contract.Planned {
-		a.printChanges(r.Changes)
+		t.printChanges(r.Changes)
 	}
 }
 

@@ -24,7 +24,7 @@ type projectPlan struct {
 	Releases []apply.Planned `json:"releases"`
 }
 
-func (a *app) plan() *cobra.Command {
+func planCommand(a *app) *cobra.Command {
 	var markdown, exitCode bool
 	cmd := &cobra.Command{
 		Use:   "plan ENV",
@@ -36,7 +36,7 @@ refuse a release or make it wait. It needs only the alias read.`,
   imprint plan prod --markdown > plan.md`,
 		Args: takes(1, 1),
 	}
-	w := a.workspace(cmd)
+	w := newWorkspace(a, cmd)
 	cmd.ValidArgsFunction = completeArgs(w.environments)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 3 if there is a difference")

@@ -27,8 +27,8 @@ type workspace struct {
 	speaking sync.Mutex
 }
 
-// workspace adds the flag that names the project file.
-func (a *app) workspace(cmd *cobra.Command) *workspace {
+// newWorkspace adds the flag that names the project file.
+func newWorkspace(a *app, cmd *cobra.Command) *workspace {
 	w := &workspace{app: a, clients: map[client.Options]*client.Client{}}
 	cmd.Flags().StringVarP(&w.path, "file", "f", "imprint.yaml", "the project `FILE`")
 	return w

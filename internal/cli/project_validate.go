@@ -17,8 +17,8 @@ import (
 
 // orValidateProject makes validate check the project when it has no arguments.
 // The settings of its flags then stand in for what the stacks have stored.
-func (a *app) orValidateProject(cmd *cobra.Command, stored settings) {
-	w, takesDocument, validateDocument := a.workspace(cmd), cmd.Args, cmd.RunE
+func orValidateProject(a *app, cmd *cobra.Command, stored settings) {
+	w, takesDocument, validateDocument := newWorkspace(a, cmd), cmd.Args, cmd.RunE
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch given := cmd.Flags().Changed; {
 		case len(args) == 0 && (given("schema") || given("content-type")):

@@ -8,7 +8,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) prune() *cobra.Command {
+func pruneCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Prune)
 	r.everyPage = true
 	cmd := &cobra.Command{
@@ -34,8 +34,8 @@ the rest stay. With no target, prune everything managed.`,
 	return cmd
 }
 
-func (a *app) printPruned(p contract.PruneResult) {
-	a.warn(p.Warnings)
+func (t *terminal) printPruned(p contract.PruneResult) {
+	t.warn(p.Warnings)
 	deleted, total := "deleted", "Deleted %s and kept %d."
 	if p.DryRun {
 		deleted, total = "would delete", "Dry run: would delete %s and keep %d."
@@ -47,6 +47,6 @@ func (a *app) printPruned(p contract.PruneResult) {
 	for _, e := range p.Kept {
 		rows = append(rows, []string{e.Target, text(&e.Version), "kept", e.Reason})
 	}
-	a.out.line(total, plural(len(p.Deleted), "version"), len(p.Kept))
-	a.out.table("TARGET|VERSION|OUTCOME|REASON", rows)
+	t.out.line(total, plural(len(p.Deleted), "version"), len(p.Kept))
+	t.out.table("TARGET|VERSION|OUTCOME|REASON", rows)
 }

@@ -9,7 +9,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) publish() *cobra.Command {
+func publishCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Publish)
 	cmd := &cobra.Command{
 		Use:   "publish TARGET FILE [--to CHANNEL]",

@@ -8,9 +8,9 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) release() *cobra.Command {
+func releaseCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Release)
-	cmd := a.moveCommand(r, &cobra.Command{
+	cmd := withMove(a, r, &cobra.Command{
 		Use:   "release TARGET CHANNEL (--version N | --from CHANNEL)",
 		Short: "Move a channel to a version that exists",
 		Example: `  imprint release rest-api/orders prod --version 7
@@ -47,9 +47,9 @@ func (a *app) release() *cobra.Command {
 	return cmd
 }
 
-func (a *app) rollback() *cobra.Command {
+func rollbackCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Rollback)
-	cmd := a.moveCommand(r, &cobra.Command{
+	cmd := withMove(a, r, &cobra.Command{
 		Use:   "rollback TARGET CHANNEL",
 		Short: "Move a channel to the version that was live before",
 		Long: `Move a channel to the version that was live before, and cancel its pending
@@ -62,9 +62,9 @@ the next publish or upload moves the channel forward again.`,
 	return cmd
 }
 
-func (a *app) promote() *cobra.Command {
+func promoteCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Promote)
-	cmd := a.moveCommand(r, &cobra.Command{
+	cmd := withMove(a, r, &cobra.Command{
 		Use:     "promote TARGET CHANNEL [--step]",
 		Short:   "Finish the rollout under way on a channel",
 		Example: "  imprint promote rest-api/orders prod",
@@ -73,32 +73,32 @@ func (a *app) promote() *cobra.Command {
 	return cmd
 }
 
-func (a *app) approve() *cobra.Command {
-	return a.moveCommand(newRequest(contract.Approve), &cobra.Command{
+func approveCommand(a *app) *cobra.Command {
+	return withMove(a, newRequest(contract.Approve), &cobra.Command{
 		Use:     "approve TARGET CHANNEL",
 		Short:   "Start the release that awaits approval",
 		Example: "  imprint approve rest-api/orders prod --if-version 8",
 	})
 }
 
-func (a *app) reject() *cobra.Command {
-	return a.moveCommand(newRequest(contract.Reject), &cobra.Command{
+func rejectCommand(a *app) *cobra.Command {
+	return withMove(a, newRequest(contract.Reject), &cobra.Command{
 		Use:     "reject TARGET CHANNEL",
 		Short:   "End the release that awaits approval",
 		Example: `  imprint reject rest-api/orders prod -m "Not before the migration"`,
 	})
 }
 
-func (a *app) abort() *cobra.Command {
-	return a.moveCommand(newRequest(contract.Abort), &cobra.Command{
+func abortCommand(a *app) *cobra.Command {
+	return withMove(a, newRequest(contract.Abort), &cobra.Command{
 		Use:     "abort TARGET CHANNEL",
 		Short:   "Undo the rollout under way on a channel",
 		Example: `  imprint abort rest-api/orders prod -m "Latency doubled"`,
 	})
 }
 
-// moveCommand completes a command that takes TARGET CHANNEL.
-func (a *app) moveCommand(r *request, cmd *cobra.Command) *cobra.Command {
+// withMove completes a command that takes TARGET CHANNEL.
+func withMove(a *app, r *request, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = takes(2, 2)
 	cmd.ValidArgsFunction = completeArgs(a.targets, a.channels)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {

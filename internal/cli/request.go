@@ -127,20 +127,6 @@ func ask[R any](ctx context.Context, a *app, r *request, render func(R)) error {
 	return err
 }
 
-func (a *app) print(answer json.RawMessage, render func()) {
-	if a.json {
-		a.out.object(answer)
-	} else {
-		render()
-	}
-}
-
-func (a *app) warn(warnings []string) {
-	for _, warning := range warnings {
-		a.err.prose(yellow, "warning: %s", warning)
-	}
-}
-
 // locate takes [TARGET [CHANNEL]] from the arguments.
 func (r *request) locate(args []string) error {
 	if len(args) == 0 {

@@ -13,7 +13,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) retire() *cobra.Command {
+func retireCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Retire)
 	var yes bool
 	cmd := &cobra.Command{
@@ -53,9 +53,9 @@ what it would delete, and asks.`,
 }
 
 // interactive reports whether there is a person to ask.
-func (a *app) interactive() bool {
-	in, isFile := a.in.(*os.File)
-	return isFile && term.IsTerminal(int(in.Fd())) && a.err.width > 0
+func (t *terminal) interactive() bool {
+	in, isFile := t.in.(*os.File)
+	return isFile && term.IsTerminal(int(in.Fd())) && t.err.width > 0
 }
 
 func (a *app) confirmPurge(ctx context.Context, r request) error {

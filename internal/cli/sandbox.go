@@ -27,13 +27,13 @@ func (l *launch) flags(cmd *cobra.Command) {
 }
 
 // withSandbox runs use while a sandbox is up.
-func (a *app) withSandbox(l launch, options sandbox.Options, use func(*sandbox.Sandbox) error) (err error) {
+func (t *terminal) withSandbox(l launch, options sandbox.Options, use func(*sandbox.Sandbox) error) (err error) {
 	options.Functions = blueprint.FunctionNames()
 	if options.Launch, err = launcher(l.functions); err != nil {
 		return err
 	}
 	if l.logs {
-		options.Logs = logWriter{a.err.w}
+		options.Logs = logWriter{t.err.w}
 	}
 	sb, err := sandbox.Start(options)
 	if err != nil {
@@ -50,7 +50,7 @@ func (w logWriter) Write(lines []byte) (int, error) {
 	return len(lines), err
 }
 
-func (a *app) sandbox() *cobra.Command {
+func sandboxCommand(a *app) *cobra.Command {
 	var l launch
 	var samples bool
 	var account string
@@ -107,27 +107,27 @@ shell, and imprint, Terraform and any other AWS client there will use it.`,
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, sb *sandbox.Sandbox, samples bool) error {
+func (t *terminal) serve(ctx context.Context, sb *sandbox.Sandbox, samples bool) error {
 	if samples {
 		s, err := demo.CreateSamples(ctx, sb.URL)
 		if err != nil {
 			return err
 		}
-		a.out.line("export API_ID=%s", s.API)
-		a.out.line("export APPLICATION_ID=%s", s.Application)
-		a.out.line("export ZONE_ID=%s", s.Zone)
+		t.out.line("export API_ID=%s", s.API)
+		t.out.line("export APPLICATION_ID=%s", s.Application)
+		t.out.line("export ZONE_ID=%s", s.Zone)
 	}
 	for _, line := range sb.Exports() {
-		a.out.line("%s", line)
+		t.out.line("%s", line)
 	}
-	if a.err.width > 0 {
-		a.err.line("# The sandbox is ready. Ctrl-C stops it.")
+	if t.err.width > 0 {
+		t.err.line("# The sandbox is ready. Ctrl-C stops it.")
 	}
 	<-ctx.Done()
 	return nil
 }
 
-func (a *app) demo() *cobra.Command {
+func demoCommand(a *app) *cobra.Command {
 	var l launch
 	cmd := &cobra.Command{
 		Use:   "demo",

@@ -12,7 +12,7 @@ import (
 	"imprint/internal/selftest"
 )
 
-func (a *app) selftest() *cobra.Command {
+func selftestCommand(a *app) *cobra.Command {
 	var zone string
 	cmd := &cobra.Command{
 		Use:   "selftest",

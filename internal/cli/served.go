@@ -55,7 +55,7 @@ type elsewhere struct{ profile, region string }
 // attachFrom turns a release from a channel of another stack into a publish of
 // the source that it serves, which this stack fills with its own variables.
 func (a *app) attachFrom(ctx context.Context, r *request, e elsewhere) error {
-	from := &app{out: a.out, err: a.err, prefix: a.prefix, profile: cmp.Or(e.profile, a.profile), region: e.region}
+	from := &app{terminal: a.terminal, prefix: a.prefix, profile: cmp.Or(e.profile, a.profile), region: e.region}
 	if err := a.connect(ctx); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) set() *cobra.Command {
+func setCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Publish)
 	r.Urgent = true
 	cmd := &cobra.Command{

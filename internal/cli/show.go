@@ -8,7 +8,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) show() *cobra.Command {
+func showCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Show)
 	cmd := &cobra.Command{
 		Use:   "show TARGET [--version N | --channel CHANNEL]",

@@ -74,7 +74,7 @@ func given[T any](s settings, key string, otherwise T) T {
 
 // readSource reads a file, or standard input for "-", and bundles what it
 // refers to.
-func (a *app) readSource(ctx context.Context, kind document.Kind, path, contentType string) (file, error) {
+func (t *terminal) readSource(ctx context.Context, kind document.Kind, path, contentType string) (file, error) {
 	source := file{kind: kind, Source: document.Source{Name: path, ContentType: cmp.Or(contentType, contract.ContentTypeOf(path))}}
 	if path == "-" {
 		source.Name = stdinName
@@ -84,7 +84,7 @@ func (a *app) readSource(ctx context.Context, kind document.Kind, path, contentT
 	// A pipe or a terminal can block for ever, and must not swallow an interrupt.
 	go func() {
 		var err error
-		data, err = a.readFile(path)
+		data, err = t.readFile(path)
 		done <- err
 	}()
 	select {
@@ -106,8 +106,8 @@ func (a *app) readSource(ctx context.Context, kind document.Kind, path, contentT
 	return file{whole, kind, !bytes.Equal(whole.Data, data)}, nil
 }
 
-func (a *app) readFile(path string) ([]byte, error) {
-	in := a.in
+func (t *terminal) readFile(path string) ([]byte, error) {
+	in := t.in
 	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) status() *cobra.Command {
+func statusCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Status)
 	r.everyPage = true
 	cmd := &cobra.Command{

@@ -25,7 +25,7 @@ type verdict struct {
 	Warnings []string `json:"warnings"`
 }
 
-func (a *app) validate() *cobra.Command {
+func validateCommand(a *app) *cobra.Command {
 	var kinds, schemas []string
 	for _, kind := range document.Kinds() {
 		kinds = append(kinds, string(kind))
@@ -64,7 +64,7 @@ func (a *app) validate() *cobra.Command {
 	r.settings.flags(cmd, "import_base_path", "default_integration", "allow_warnings")
 	cmd.Flags().StringVar(&r.ContentType, "content-type", "", contentTypeHelp)
 	cmd.Flags().StringArrayVar(&schemas, "schema", nil, "a JSON Schema `FILE` that a config document must meet; repeatable")
-	a.orValidateProject(cmd, r.settings)
+	orValidateProject(a, cmd, r.settings)
 	return cmd
 }
 
@@ -89,7 +89,7 @@ func validateOptions(kind document.Kind, s settings, schemas []string) (document
 	return options, nil
 }
 
-func (a *app) printVerdict(name string, checked document.Checked, failure error) error {
+func (t *terminal) printVerdict(name string, checked document.Checked, failure error) error {
 	problems, omitted := document.Problems(failure)
 	if failure != nil && len(problems) == 0 {
 		return failure
@@ -101,17 +101,17 @@ func (a *app) printVerdict(name string, checked document.Checked, failure error)
 	if v.Valid {
 		v.Digest, v.SourceDigest = &checked.Digest, &checked.SourceDigest
 	}
-	if a.json {
-		if err := a.out.value(v); err != nil {
+	if t.json {
+		if err := t.out.value(v); err != nil {
 			return err
 		}
 	} else {
-		a.warn(v.Warnings)
+		t.warn(v.Warnings)
 		for _, p := range problems {
-			a.out.prose(nil, "%s", problemLine(name, p))
+			t.out.prose(nil, "%s", problemLine(name, p))
 		}
 		if v.Valid {
-			a.out.line("%s: valid, %s", name, checked.Digest)
+			t.out.line("%s: valid, %s", name, checked.Digest)
 		}
 	}
 	if v.Valid {

@@ -10,7 +10,7 @@ import (
 	"imprint/shared/contract"
 )
 
-func (a *app) wait() *cobra.Command {
+func waitCommand(a *app) *cobra.Command {
 	r := newRequest(contract.Status)
 	r.timeout = 10 * time.Minute
 	cmd := &cobra.Command{

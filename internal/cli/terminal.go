@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+)
+
+// terminal is the user's side of a run: its streams, and the form of its results.
+// Nothing on it calls a stack.
+type terminal struct {
+	in       io.Reader
+	out, err *printer
+	json     bool
+}
+
+func (t *terminal) print(answer json.RawMessage, render func()) {
+	if t.json {
+		t.out.object(answer)
+	} else {
+		render()
+	}
+}
+
+func (t *terminal) warn(warnings []string) {
+	for _, warning := range warnings {
+		t.err.prose(yellow, "warning: %s", warning)
+	}
+}

@@ -42,9 +42,7 @@ func (p *releasePlan) keepServed(ctx context.Context, s *session) error {
 // join leaves the job to a release that is taking the channel to its version already.
 func (p *releasePlan) join(s *session, same *model.Job) {
 	j := p.job
-	asked, has := s.settingsOf(j, p.channel.Channel), same.Rollout.Settings
-	if set := j.Request.Settings; j.Request.Urgent || set.Strategy != nil && !reflect.DeepEqual(asked.Strategy, has.Strategy) ||
-		set.Canary != nil && len(asked.Canary) != len(has.Canary) || set.BakeMinutes != nil && asked.BakeMinutes != has.BakeMinutes {
+	if j.Request.Urgent && !same.Urgent() || asksOtherPace(j.Request.Settings, same.Rollout.Settings) {
 		j.Warnf("%s is on its way already, and keeps the settings that it began with: use promote to hurry it", j.Version.Name())
 	}
 	if j.Request.Override != "" {
@@ -54,6 +52,14 @@ func (p *releasePlan) join(s *session, same *model.Job) {
 		s.journal.Conclude(j, contract.Superseded, "release "+same.ID+" was taking the same version there")
 	}
 	j.Join(same)
+}
+
+// asksOtherPace reports whether a request names steps or waits that a rollout does not have.
+func asksOtherPace(asked contract.Settings, has contract.EffectiveSettings) bool {
+	return asked.Strategy != nil && !reflect.DeepEqual(asked.Strategy, has.Strategy) ||
+		asked.Canary != nil && len(asked.Canary)+len(has.Canary) > 0 && !reflect.DeepEqual(asked.Canary, has.Canary) ||
+		asked.BakeMinutes != nil && *asked.BakeMinutes != has.BakeMinutes ||
+		asked.ConfirmMinutes != nil && *asked.ConfirmMinutes != has.ConfirmMinutes
 }
 
 // admit ends the release that is under way, and gives the job a rollout if the

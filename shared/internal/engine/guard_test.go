@@ -119,3 +119,13 @@ func TestARefusedStepDropsNoAlarm(t *testing.T) {
 		equal(t, "prod", w.serving(w.target, "prod"), "good")
 	})
 }
+
+func TestJoiningAReleaseWarnsOfEachSettingThatIsIgnored(t *testing.T) {
+	inWorld(t, kind.RestAPI, func(w *world) {
+		w.do(publish("1", "prod"))
+		first := settings{Canary: []contract.CanaryStep{{Percent: 10}}}
+		for i, s := range []settings{first, first, {Canary: []contract.CanaryStep{{Percent: 50}}}, {ConfirmMinutes: new(5)}} {
+			equal(t, "warnings", len(w.do(request{Document: new("2"), Channel: "prod", Settings: s}).Warnings), i/2)
+		}
+	})
+}

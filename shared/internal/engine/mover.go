@@ -136,17 +136,26 @@ func (m *mover) take(ctx context.Context, next model.Rollout, step rollout.Step)
 			m.session.wakeAt(j, m.now().Add(time.Second))
 		}
 	case rollout.End:
-		if step.State == contract.Live {
-			c.Prove(j)
-		} else {
-			if c.Return(next.Fallback, c.AWS.Incoming); next.Started && !step.Goal.IsZero() && step.Goal != j.Version {
-				c.Disprove(j.Version)
-			}
-		}
-		m.journal.Conclude(j, step.State, step.Reason)
+		m.end(step)
 	default:
 	}
 	return step.Err
+}
+
+func (m *mover) end(step rollout.Step) {
+	j, r, c := m.job, m.job.Rollout, m.channel
+	if step.State == contract.Live {
+		c.Prove(j)
+	} else {
+		if j.Request.Action == contract.Rollback && step.State == contract.RolledBack && len(c.Moves) == 0 {
+			c.MarkStable() // The rollback was aborted in time, so what it would have left is stable again.
+		}
+		c.Return(r.Fallback, c.AWS.Incoming)
+		if takenOff := r.Started && !step.Goal.IsZero() && step.Goal != j.Version; takenOff {
+			c.Disprove(j.Version)
+		}
+	}
+	m.journal.Conclude(j, step.State, step.Reason)
 }
 
 // arrive notes that a version has all the traffic, and empties the channel's

@@ -106,3 +106,20 @@ func TestALatePurgeAndAPausedPublishDoNotWaitForEachOther(t *testing.T) {
 		equal(t, "pending, and versions", []int{status.Targets[0].Pending, len(w.service.Texts(w.target))}, []int{0, 2})
 	})
 }
+
+func TestAfterAnAbortedRollbackAnAlarmReturnsToWhatWasServed(t *testing.T) {
+	inWorld(t, kind.AppConfig, func(w *world) {
+		w.alarms.Set("errors", false)
+		w.do(publish("old", "prod"))
+		w.do(publish("good", "prod"))
+		w.failing("Move", contract.Errorf(contract.Busy, "the environment is busy"))
+		w.do(request{Action: contract.Rollback, Channel: "prod"})
+		w.do(request{Action: contract.Abort, Channel: "prod"})
+		w.intercept(nil)
+		w.do(baking("bad", "prod", "errors"))
+		w.minutes(1)
+		w.alarm("errors")
+		w.minutes(1)
+		equal(t, "prod", w.serving(w.target, "prod"), "good")
+	})
+}

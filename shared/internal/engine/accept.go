@@ -129,7 +129,8 @@ func (in *intake) lookForRepeat(ctx context.Context) (err error) {
 
 func (in *intake) enqueue(ctx context.Context) error {
 	j := in.job
-	for j.TargetKey = j.Target.Key(); in.job == j; {
+	j.TargetKey = j.Target.Key()
+	for in.job == j {
 		accepted, err := in.e.Ledger.Accept(ctx, j, in.prior)
 		// Only this call's own first attempt can have written a receipt under its id.
 		if err != nil || accepted || j.Receipt == j.ID {

@@ -10,8 +10,8 @@ import (
 	"imprint/shared/internal/model"
 )
 
-// takeTurn makes the job the channel's newest request, in place of any that waits there.
-func (p *releasePlan) takeTurn(s *session) {
+// register makes the job the channel's newest request, in place of any that waits there.
+func (p *releasePlan) register(s *session) {
 	j, c := p.job, p.channel
 	if j.Gate != "" {
 		return
@@ -74,7 +74,8 @@ func (p *releasePlan) admit(s *session) {
 		if j.Request.IfVersion != nil {
 			c.RolledBackIf = *j.Request.IfVersion
 		}
-		if c.Disprove(j.Previous); !undoes {
+		c.Disprove(j.Previous)
+		if !undoes {
 			c.Baked = c.Baked[:len(c.Baked)-1]
 		}
 	case c.Serves(j.Version) && (j.Version == c.Stable() || len(c.Moves) == 0):

@@ -22,7 +22,8 @@ func (s *session) announce(ctx context.Context) {
 	s.syncParameters(ctx)
 	err := s.retry(ctx, func() error { return s.sendEvents(ctx) })
 	for _, j := range s.state.Jobs {
-		j.Parked = j.Parked || !j.Done && (j.Rollout != nil || j.Waiting()) && j.Tries == 0 && s.worker.stepped[j.ID]
+		steppedWell := s.worker.stepped[j.ID] && j.Tries == 0
+		j.Parked = j.Parked || steppedWell && !j.Done && (j.Rollout != nil || j.Waiting())
 		if err != nil {
 			if j.Done || s.owns(j) {
 				s.troubled(ctx, j, err)

@@ -62,7 +62,7 @@ func (p *configurePlan) checkNames(ctx context.Context, v *view, patch contract.
 		if err != nil {
 			return err
 		}
-		if known := v.state.Channel(*name); !first.Exists && (known == nil || !known.Managed) {
+		if !first.Exists && !v.state.Manages(*name) {
 			return fmt.Errorf("settings.require_live_in: %w", v.noChannel(j.Request.Target, *name, false))
 		}
 	}

@@ -21,7 +21,7 @@ const maxTurns = 3
 // nor an error if the job has to wait for a turn, which it does without the lease.
 func (s *session) create(ctx context.Context, o catalog.Order) (*model.Version, error) {
 	j := o.Job
-	if mayCreate, err := s.takeTurn(ctx, j, time.Time{}); !mayCreate {
+	if mayCreate, err := s.bookTurn(ctx, j, time.Time{}); !mayCreate {
 		return nil, err
 	}
 	version, err := s.catalog.Create(ctx, s.writeAside, o)
@@ -33,12 +33,12 @@ func (s *session) create(ctx context.Context, o catalog.Order) (*model.Version, 
 	}
 	j.Turns++
 	notBefore := s.now().Add(max(s.traits.CreateEvery, transient.RetryAfter(err)))
-	_, err = s.takeTurn(ctx, j, notBefore)
+	_, err = s.bookTurn(ctx, j, notBefore)
 	return nil, err
 }
 
-// takeTurn reports whether the target may create now. Otherwise it has booked a turn.
-func (s *session) takeTurn(ctx context.Context, j *model.Job, notBefore time.Time) (_ bool, err error) {
+// bookTurn reports whether the target may create now. Otherwise it has booked a turn.
+func (s *session) bookTurn(ctx context.Context, j *model.Job, notBefore time.Time) (_ bool, err error) {
 	slot := &s.state.Slot
 	if slot.IsZero() && s.traits.CreateEvery > 0 {
 		if *slot, err = s.e.Ledger.Book(ctx, s.traits.CreateEvery, notBefore); err != nil {

@@ -114,14 +114,14 @@ type Delivery struct {
 // Do carries out a request for a caller who waits, and returns one of the
 // contract's results.
 func (e *Engine) Do(ctx context.Context, c Call) (any, error) {
-	switch {
-	case c.Action == contract.Status:
+	switch c.Action {
+	case contract.Status:
 		return patiently(ctx, e.Clock, func() (contract.StatusResult, error) { return e.status(ctx, c.Request) })
-	case c.Action == contract.History:
+	case contract.History:
 		return patiently(ctx, e.Clock, func() (contract.HistoryResult, error) { return e.history(ctx, c.Request) })
-	case c.Action == contract.Show:
+	case contract.Show:
 		return patiently(ctx, e.Clock, func() (contract.ShowResult, error) { return e.show(ctx, c.Request) })
-	case c.Action == contract.Prune:
+	case contract.Prune:
 		return e.prune(ctx, c)
 	}
 	return e.change(ctx, c)

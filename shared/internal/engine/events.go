@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"imprint/shared/contract"
@@ -12,7 +11,7 @@ import (
 	"imprint/shared/internal/report"
 )
 
-// The exported methods here accept work that no caller waits for, and return the
+// Submit, Upload, Alarm and Daily accept work that no caller waits for, and return the
 // tasks to pass to Work. What is refused is recorded and announced, so an
 // error always means that the event should be delivered again.
 
@@ -23,7 +22,8 @@ func (d Delivery) call(r contract.Request) Call {
 
 // Submit accepts the request of an event.
 func (e *Engine) Submit(ctx context.Context, c Call) ([]Task, error) {
-	switch c.background = true; {
+	c.background = true
+	switch {
 	case c.ReadOnly():
 		return e.submitRead(ctx, c)
 	case c.Target != "", c.Action != contract.Prune:
@@ -114,62 +114,6 @@ func (e *Engine) Refuse(ctx context.Context, c Call, cause error) ([]Task, error
 		return nil, err
 	}
 	return nil, e.Bus.Send(ctx, report.Event(contract.EventRequestRefused, j, contract.KindFields{}, contract.Failed, refusal.Reason))
-}
-
-// Upload is an S3 event. It only says which key to look at.
-type Upload struct {
-	Bucket, Key string
-	// Version is the object version that the event is about, if it says.
-	Version string
-	Actor   string
-	At, By  time.Time
-}
-
-// Upload accepts the key's current object, unless it has been handled.
-func (e *Engine) Upload(ctx context.Context, u Upload) (_ []Task, err error) {
-	c := Delivery{At: u.At, By: u.By}.call(contract.Request{
-		Action: contract.Publish, Actor: u.Actor, ContentType: contract.ContentTypeOf(u.Key),
-	})
-	var object model.Content
-	if c.Target, c.Channel, err = contract.ParseUploadKey(u.Key); err == nil {
-		object, err = e.Objects.Read(ctx, u.Bucket, u.Key, "")
-	}
-	if contract.TypeOf(err) == contract.NotFound && u.Version != "" {
-		// Deleting an object changes nothing, so its upload still counts.
-		object, err = e.Objects.Read(ctx, u.Bucket, u.Key, u.Version)
-	}
-	c.ID = "s3://" + u.Bucket + "/" + u.Key + "?versionId=" + cmp.Or(object.Version, u.Version, u.At.String())
-	if contract.TypeOf(err) == contract.NotFound {
-		return nil, e.uploadGone(ctx, u, err)
-	}
-	c.Labels, c.Warnings = contract.LabelsFromMetadata(object.Metadata)
-	c.knownAs = c.Labels[contract.RequestIDMetadata]
-	if err != nil {
-		return e.Refuse(ctx, c, err)
-	}
-	if object.Version != u.Version || u.By.Before(object.Modified) {
-		// The event does not date this upload, so only S3's whole seconds do.
-		c.At, c.By = object.Modified, object.Modified.Add(time.Second-time.Millisecond)
-	}
-	if object.Version != u.Version && u.Version != "" {
-		c.Actor = ""
-	}
-	c.DocumentBase64, c.upload = object.Data, &model.Object{Bucket: u.Bucket, Key: u.Key, Version: object.Version}
-	return e.submit(ctx, c)
-}
-
-// unsureFor is how long S3 may deny having an object that it has. That happens in
-// the first quarter of an hour of a bucket's versioning.
-const unsureFor = 15 * time.Minute
-
-// uploadGone drops an upload whose object is missing, or has it delivered again if
-// S3 may be wrong.
-func (e *Engine) uploadGone(ctx context.Context, u Upload, missing error) error {
-	if u.Version != "" && e.Clock.Now().Sub(u.At) < unsureFor {
-		return contract.Errorf(contract.Unavailable, "%w; try again", missing)
-	}
-	slog.WarnContext(ctx, "the uploaded object is gone", "key", u.Key)
-	return nil
 }
 
 // Daily accepts a prune, with a look for drift, of every managed target.

@@ -55,10 +55,12 @@ func (g guard) order() error {
 }
 
 // newest judges if_release. A release that waits beside the channel counts, and so
-// does the one that it would follow.
+// does the one that it would follow. A job that has passed this check and then waited
+// at a gate passes again if the channel has not moved.
 func (g guard) newest(id string) bool {
-	waiting := g.state.Waiting(g.channel.Channel)
-	return id == g.channel.Last.ReleaseID || waiting != nil && id == waiting.ID || g.job.Gate != "" && g.job.Previous == g.channel.Live
+	j, c, waiting := g.job, g.channel, g.state.Waiting(g.channel.Channel)
+	unmoved := j.Gate != "" && j.Previous == c.Live
+	return unmoved || id == c.Last.ReleaseID || waiting != nil && id == waiting.ID
 }
 
 // serves judges if_version. For a request that steers a release, the version in

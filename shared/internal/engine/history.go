@@ -39,9 +39,12 @@ func (e *Engine) history(ctx context.Context, r contract.Request) (_ contract.Hi
 	q := historyQuery{request: r, out: contract.HistoryResult{
 		Target: r.Target, Versions: []contract.VersionInfo{}, Releases: []contract.ReleaseInfo{}, Audit: []contract.AuditEntry{},
 	}}
-	if q.at, err = parseCursor[historyPosition](r.Cursor); err == nil && r.Target == "" {
+	if q.at, err = parseCursor[historyPosition](r.Cursor); err != nil {
+		return q.out, err
+	}
+	if r.Target == "" {
 		err = q.changes(ctx, e.Ledger)
-	} else if err == nil {
+	} else {
 		err = q.one(ctx, e)
 	}
 	q.out.NextCursor = spellCursor(q.next)

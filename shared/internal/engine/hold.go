@@ -30,7 +30,7 @@ func planHold(ctx context.Context, v *view, j *model.Job) (plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if known := v.state.Channel(r.Channel); !seen.Exists && (known == nil || !known.Managed) {
+		if !seen.Exists && !v.state.Manages(r.Channel) {
 			return nil, v.noChannel(r.Target, r.Channel, false)
 		}
 		c.ID, c.Name = seen.ID, seen.Name

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"imprint/shared/contract"
@@ -101,7 +100,7 @@ func (m *mover) observe(ctx context.Context) (o rollout.Observed, err error) {
 	}
 	if in := c.AWS.Incoming; m.traits.SharedChannels && !j.Urgent() && c.Owns(in) && in.Stoppable {
 		line, err := m.neighbours(ctx)
-		o.MakeWay = slices.ContainsFunc(line, func(other model.Due) bool { return other.Urgent && other.Before(j.Due()) })
+		o.MakeWay = mustYield(line, j.Due())
 		return o, err
 	}
 	return o, nil
@@ -118,7 +117,8 @@ func (m *mover) take(ctx context.Context, next model.Rollout, step rollout.Step)
 			return err
 		}
 	}
-	switch *j.Rollout = next; step.Do {
+	*j.Rollout = next
+	switch step.Do {
 	case rollout.Move:
 		m.tried = append(m.tried, step)
 		return m.move(ctx, step.Goal, step.Move)
@@ -132,7 +132,8 @@ func (m *mover) take(ctx context.Context, next model.Rollout, step rollout.Step)
 		m.journal.Progress(j, step.State, step.Reason)
 		m.journal.Await(j, step.For, step.Tell)
 		// What Imprint has just stopped to make way is gone in a moment.
-		if m.session != nil && j.Urgent() && c.AWS.Busy != "" && !step.Tell && m.now().Sub(next.StalledAt) < eagerFor {
+		clearing := j.Urgent() && c.AWS.Busy != "" && !step.Tell
+		if clearing && m.session != nil && m.now().Sub(next.StalledAt) < eagerFor {
 			m.session.wakeAt(j, m.now().Add(time.Second))
 		}
 	case rollout.End:

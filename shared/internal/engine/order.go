@@ -28,13 +28,14 @@ func (s *session) next() *model.Job {
 		ranks[j] = s.rank(j, jobs)
 	}
 	j := slices.MinFunc(jobs, func(a, b *model.Job) int {
+		// Fresh requests keep their order. In any other rank, what keeps failing goes last.
 		if rank := ranks[a]; rank != ranks[b] || rank == model.Fresh {
 			return cmp.Compare(rank, ranks[b])
 		}
 		return cmp.Compare(a.Tries, b.Tries)
 	})
-	rank := ranks[j]
-	if s.more = rank >= model.Fresh && s.wrote || rank >= model.Retrying && s.news; s.more {
+	s.more = ranks[j] >= model.Fresh && s.wrote || ranks[j] >= model.Retrying && s.news
+	if s.more {
 		return nil
 	}
 	return j

@@ -54,6 +54,8 @@ func (in *intake) open(ctx context.Context) (err error) {
 	switch {
 	case c.target != nil:
 		j.Target = *c.target
+		in.view, err = e.open(ctx, j.Target, in.docs)
+		return err
 	case c.Target == "":
 		j.Target = e.allTargets()
 	case c.Action == contract.Retire, c.Action == contract.Unhold:
@@ -64,9 +66,7 @@ func (in *intake) open(ctx context.Context) (err error) {
 			err = founder.Allow(j.Target.Names[0])
 		}
 	}
-	if err == nil && c.target != nil {
-		in.view, err = e.open(ctx, j.Target, in.docs)
-	} else if err == nil {
+	if err == nil {
 		in.view, err = e.read(ctx, j.Target, in.docs)
 	}
 	return err
@@ -100,7 +100,7 @@ func (in *intake) checkRoom(ctx context.Context) error {
 	if r.Action != contract.Publish && r.Action != contract.Release && r.Action != contract.Configure {
 		return nil
 	}
-	newChannel := r.Channel != "" && !cmp.Or(state.Channel(r.Channel), &model.Channel{}).Managed
+	newChannel := r.Channel != "" && !state.Manages(r.Channel)
 	switch {
 	case len(state.Jobs) >= maxPending:
 		return contract.Errorf(contract.Busy, "%s has %d requests pending, so this one is not accepted; try again", r.Target, maxPending)

@@ -33,10 +33,14 @@ func (e *Engine) prune(ctx context.Context, c Call) (contract.PruneResult, error
 		Deleted: []contract.PruneEntry{}, Kept: []contract.PruneEntry{}, DryRun: c.DryRun, Warnings: []string{},
 	}}
 	at, err := parseCursor[prunePosition](c.Cursor)
+	if err != nil {
+		return page.PruneResult, err
+	}
 	paged := c.Limit > 0 || c.Cursor != ""
-	if c.Limit, c.Cursor = 0, ""; err == nil && c.Target != "" {
+	c.Limit, c.Cursor = 0, ""
+	if c.Target != "" {
 		err = page.add(ctx, e, c, c.Target, at.Version)
-	} else if err == nil {
+	} else {
 		err = page.addAll(ctx, e, c, at)
 	}
 	if page.end != nil {

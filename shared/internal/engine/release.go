@@ -37,9 +37,7 @@ func planRelease(ctx context.Context, v *view, j *model.Job) (_ plan, err error)
 	if err != nil {
 		return nil, err
 	}
-	if j.Request.PromotedFrom == nil {
-		j.Request.PromotedFrom = promotion(r, p.version)
-	}
+	j.Request.PromotedFrom = cmp.Or(r.PromotedFrom, promotion(r, p.version))
 	p.noteOutside(ctx, v)
 	// A permission may be for one stage only, so each stage needs its own look.
 	if editor, ok := v.drv.(driver.Editor); ok && p.version.Document.Key != "" {
@@ -101,7 +99,7 @@ func (p *releasePlan) apply(ctx context.Context, s *session) error {
 		s.journal.Conclude(j, contract.Superseded, "a newer request for "+s.traits.Noun+" "+c.Name+" came first")
 		return nil
 	}
-	p.takeTurn(s)
+	p.register(s)
 	if p.moves(s.view) && !j.GoesBack() {
 		if waits, err := s.atGate(ctx, j, c.Channel); waits || err != nil {
 			return err

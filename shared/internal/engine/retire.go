@@ -141,7 +141,8 @@ func (p *retirePlan) apply(ctx context.Context, s *session) error {
 		return err
 	}
 	j.Removal.Target = p.whole
-	j.Changed = j.Changed || p.whole && s.state.Managed || slices.ContainsFunc(p.leaving, func(c *model.Channel) bool { return c.Managed })
+	managed := func(c *model.Channel) bool { return c.Managed }
+	j.Changed = j.Changed || p.whole && s.state.Managed || slices.ContainsFunc(p.leaving, managed)
 	for _, c := range p.leaving {
 		if err := p.cancelRelease(ctx, s, c); err != nil {
 			return err
@@ -159,16 +160,11 @@ func (p *retirePlan) apply(ctx context.Context, s *session) error {
 			return err
 		}
 	}
-	if p.retires() {
+	if j.Changed || j.Removal.Count()+len(j.Removal.Channels) > 0 {
 		s.journal.Audit(j, contract.Retire, p.detail(s.traits.Noun))
 	}
 	j.Finish(contract.Retired)
 	return nil
-}
-
-// retires reports whether the job has ended or deleted anything.
-func (p *retirePlan) retires() bool {
-	return p.job.Changed || p.job.Removal.Count()+len(p.job.Removal.Channels) > 0
 }
 
 func (p *retirePlan) detail(noun string) string {

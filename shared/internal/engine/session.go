@@ -16,8 +16,10 @@ import (
 // save, and gives it up when it closes.
 type session struct {
 	*view
-	pass
 	worker *worker
+	// wake and trouble are the session's part of its worker's pass.
+	wake    time.Time
+	trouble error
 	// offered are the jobs that the session has had in view.
 	offered []*model.Job
 	// verify asks for the parameters to be read back even if none changed.
@@ -97,8 +99,8 @@ func (s *session) retry(ctx context.Context, step func() error) error {
 // wakeAt asks the invocation to give the job another step without waiting for
 // the schedule.
 func (s *session) wakeAt(j *model.Job, at time.Time) {
-	if own := s.worker.own; (own == "" || own == j.ID) && (s.wake.IsZero() || at.Before(s.wake)) {
-		s.wake = at
+	if s.worker.own == "" || s.owns(j) {
+		s.wake = sooner(s.wake, at)
 	}
 }
 

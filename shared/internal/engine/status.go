@@ -209,7 +209,7 @@ func (q *statusQuery) channels(ctx context.Context, v *view, f *findings) ([]*mo
 // onlyRefused reads the channels that have had nothing but a refusal.
 func onlyRefused(ctx context.Context, v *view) (channels []driver.Channel, _ error) {
 	for _, refusal := range v.state.Refused {
-		if refusal.Channel == nil || cmp.Or(v.state.Channel(*refusal.Channel), &model.Channel{}).Managed {
+		if refusal.Channel == nil || v.state.Manages(*refusal.Channel) {
 			continue
 		}
 		if seen, err := v.channels.Read(ctx, *refusal.Channel, contract.Settings{}); seen.Exists {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"imprint/shared/internal/catalog"
@@ -54,9 +53,7 @@ func (p pass) find(ctx context.Context, l *ledger.Ledger, t model.Ticket) (j *mo
 
 // add takes in a session on the target.
 func (p *pass) add(s *session) {
-	if p.trouble = cmp.Or(s.trouble, p.trouble); p.wake.IsZero() || !s.wake.IsZero() && s.wake.Before(p.wake) {
-		p.wake = s.wake
-	}
+	p.trouble, p.wake = cmp.Or(s.trouble, p.trouble), sooner(p.wake, s.wake)
 	if s.stopped != nil {
 		return
 	}
@@ -64,6 +61,14 @@ func (p *pass) add(s *session) {
 	for _, j := range s.offered {
 		p.seen[j.ID] = j
 	}
+}
+
+// sooner returns the earlier of two times, of which a zero one is never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
 
 // drive runs sessions on the target, unless someone else is, until each job has had
@@ -107,68 +112,4 @@ func (w *worker) session(ctx context.Context, t driver.Target) (s *session, err 
 		*s.alarms = w.alarms.alarmCache
 	}
 	return s, err
-}
-
-// keptWaiting returns the targets that can go on now that the session is over: its
-// own, if it left a job or one was added meanwhile, and those that have their turn
-// at a shared channel or must make way there.
-func (s *session) keptWaiting(ctx context.Context) (targets []driver.Target, err error) {
-	if s.more {
-		return []driver.Target{s.state.Target}, nil
-	}
-	if !s.tx.Saved() && s.worker.own == "" && !s.traits.SharedChannels {
-		return nil, nil // It kept nobody out.
-	}
-	work, err := s.neighbours(ctx)
-	if slices.ContainsFunc(work, func(due model.Due) bool { return s.missed(due) && s.worker.nudge(due) }) {
-		targets = append(targets, s.state.Target)
-	}
-	for _, due := range work {
-		blocked := s.channels.Seen(due.Channel).Blocker
-		inTheWay := blocked != nil && strings.HasPrefix(blocked.Mark, due.ID) && !due.Urgent &&
-			slices.ContainsFunc(work, func(other model.Due) bool { return other.Urgent && other.Before(due) })
-		if inTheWay && s.worker.nudge(due) {
-			// Those who wait for it get another step afterwards.
-			return append(targets, due.Target), err
-		}
-	}
-	for _, due := range work {
-		if s.traits.SharedChannels && due.InLine && !behind(work, due) && s.worker.nudge(due) {
-			targets = append(targets, due.Target)
-		}
-	}
-	return targets, err
-}
-
-// missed reports whether a job came during the session, and is the worker's to take up.
-func (s *session) missed(due model.Due) bool {
-	if due.Target.Key() != s.state.Target.Key() || due.ID == model.UpkeepID {
-		return false
-	}
-	offered := slices.ContainsFunc(s.offered, func(j *model.Job) bool { return j.ID == due.ID })
-	return !offered && (!s.hurried() || due.Rank == model.WayBack)
-}
-
-// nudge gives a job one more step in this drive, unless it has had that.
-func (w *worker) nudge(due model.Due) bool {
-	if w.nudged[due.ID] {
-		return false
-	}
-	w.nudged[due.ID], w.wanted[due.ID] = true, true
-	delete(w.stepped, due.ID)
-	return true
-}
-
-// neighbours returns the work of this target and of those that share its channels.
-func (v *view) neighbours(ctx context.Context) ([]model.Due, error) {
-	t := v.state.Target
-	if v.traits.SharedChannels {
-		return v.e.Ledger.Work(ctx, string(t.Kind)+"/"+t.IDs[0]+"/")
-	}
-	return v.e.Ledger.Work(ctx, t.Key()+"#")
-}
-
-// behind reports whether another target's release has its turn at a channel first.
-func behind(line []model.Due, own model.Due) bool {
-	return slices.ContainsFunc(line, func(other model.Due) bool { return other.Before(own) })
 }

@@ -124,9 +124,10 @@ func invocation(ctx context.Context) (context.Context, func()) {
 
 func (w *world) call(r request) engine.Call {
 	w.t.Helper()
-	if r.Target == "" {
+	switch r.Target {
+	case "":
 		r.Target = w.target.Key()
-	} else if r.Target == everyTarget {
+	case everyTarget:
 		r.Target = ""
 	}
 	r, err := r.Normalize()

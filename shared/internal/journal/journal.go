@@ -79,9 +79,10 @@ func (l *Journal) channel(j *model.Job) *model.Channel {
 }
 
 func (l *Journal) put(row model.Release, replaces time.Time) {
-	if row.Floor = row.Sequence; l.tx.Named || row.Target == "" {
+	if l.tx.Named || row.Target == "" {
 		row.Target = l.tx.Name()
 	}
+	row.Floor = row.Sequence
 	for _, j := range l.tx.Jobs {
 		if j.Sequence > 0 && !j.Done {
 			row.Floor = min(row.Floor, j.Sequence)

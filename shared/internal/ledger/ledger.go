@@ -12,7 +12,8 @@
 //	refused#<function>   refusals that belong to no target
 //	slot#<function>      what all targets take turns at
 //
-// Only the first two grow with a target's use, and they are its own.
+// Receipts and refusals expire. The history, and the function's lists of releases and
+// of the audit trail, are kept for good.
 package ledger
 
 import (

@@ -139,7 +139,10 @@ func (h *History) ReleasePage(ctx context.Context, q Query) (Page[model.Release]
 	p := newPager[model.Release](h.store, releasePrefix, q)
 	if q.Channel == "" {
 		p.read(ctx, h.pk, "", q.After, q.releases())
-	} else if p.read(ctx, h.pk, "channel#"+q.Channel+"#", q.After, q.releases()); h.unindexed > 0 {
+	} else {
+		p.read(ctx, h.pk, "channel#"+q.Channel+"#", q.After, q.releases())
+	}
+	if q.Channel != "" && h.unindexed > 0 {
 		top := fmt.Sprintf(releasePrefix+"%012d", h.unindexed+1)
 		p.read(ctx, h.pk, "", min(cmp.Or(q.After, top), top), q.releases())
 	}

@@ -101,12 +101,9 @@ func fits(writes []store.Write) bool {
 func take(groups *[][]store.Write) (writes []store.Write) {
 	for len(*groups) > 0 {
 		switch next := (*groups)[0]; {
-		case fits(slices.Concat(writes, next)):
+		case len(writes)+len(next) == 1, fits(slices.Concat(writes, next)):
 			writes, *groups = append(writes, next...), (*groups)[1:]
-		case len(writes) > 0, len(next) == 1:
-			if len(writes) == 0 {
-				writes, *groups = next, (*groups)[1:]
-			}
+		case len(writes) > 0:
 			return writes
 		default:
 			*groups = slices.Concat([][]store.Write{next[:len(next)/2], next[len(next)/2:]}, (*groups)[1:])

@@ -89,21 +89,24 @@ func (l *Ledger) open(ctx context.Context, t driver.Target) (*Tx, error) {
 		if j.Channel != nil && tx.Channels[j.Channel.ID] == nil && (j.Rollout != nil || j.Waiting()) {
 			tx.State.Track(driver.Channel{ID: j.Channel.ID, Name: j.Channel.Name})
 		}
-	}
-	if tx.old == nil {
-		tx.kept.note(tx.summaryWrites()...)
-	}
-	for _, j := range tx.Jobs {
 		// A holder that crashed may have left a resting job marked as due.
 		if tx.Abandoned() {
 			tx.kept[l.workKey(tx.key, j.ID)] = ""
 		}
+	}
+	if tx.old == nil {
+		tx.kept.note(tx.summaryWrites()...)
 	}
 	return tx, nil
 }
 
 // load takes in one of the target's own records.
 func (tx *Tx) load(it store.Item) (err error) {
+	if it.SK == headSK {
+		row, err := store.Decode[head](it)
+		tx.saved, tx.revision = row.Value, row.Revision
+		return err
+	}
 	kind, name, _ := strings.Cut(it.SK, "#")
 	switch kind + "#" {
 	case channelPrefix:
@@ -117,11 +120,6 @@ func (tx *Tx) load(it store.Item) (err error) {
 		if j, err = keep[*model.Job](tx, it); err == nil {
 			tx.Add(j)
 		}
-	}
-	if it.SK == headSK {
-		row, err := store.Decode[head](it)
-		tx.saved, tx.revision = row.Value, row.Revision
-		return err
 	}
 	return err
 }

@@ -93,7 +93,7 @@ func (j *Job) rank() Rank {
 	incident := slices.Contains([]contract.Action{contract.Abort, contract.Hold, contract.Unhold, contract.Reject}, action)
 	switch {
 	case j.Done, len(j.Events) > 0 && j.Parked && !j.Urgent():
-		return Rolling
+		return Rolling // It has something to announce.
 	case action == contract.Prune:
 		return Housekeeping
 	case j.Crashes():
@@ -106,7 +106,7 @@ func (j *Job) rank() Rank {
 		return Retrying
 	case r == nil:
 		return Fresh
-	case j.Rolling() && !r.Promoted && r.Phase == Canary, r.Phase == Baking && (r.AwaitsPromote() || !r.Until().IsZero()):
+	case r.rests():
 		return Resting
 	}
 	return Rolling

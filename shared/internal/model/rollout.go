@@ -96,7 +96,8 @@ func (r *Rollout) Shift() { r.Phase, r.StepAt, r.ArrivedAt = Shifting, time.Time
 
 // Start notes, before the write, that the release is moving its channel.
 func (r *Rollout) Start(now time.Time) {
-	if r.Started, r.StartedAt = true, cmp.Or(r.StartedAt, now); r.Phase == Queued {
+	r.Started, r.StartedAt = true, cmp.Or(r.StartedAt, now)
+	if r.Phase == Queued {
 		r.Phase = Shifting
 	}
 }
@@ -166,6 +167,14 @@ func (r *Rollout) Until() time.Time {
 func (r *Rollout) AwaitsPromote() bool {
 	unconfirmed := r.Settings.ConfirmMinutes > 0 && !r.Confirmed
 	return r.Phase == Canary && r.Until().IsZero() && !r.Promoted || r.Phase == Baking && unconfirmed
+}
+
+// rests reports whether the release waits for a time or a person, and not for AWS.
+func (r *Rollout) rests() bool {
+	if r.Phase == Canary {
+		return !r.Promoted
+	}
+	return r.AwaitsPromote() || !r.Until().IsZero()
 }
 
 // ConfirmBy is when the release is undone unless it has been promoted, or zero.

@@ -106,6 +106,9 @@ func (s *State) Channel(name string) *Channel {
 	return nil
 }
 
+// Manages reports whether a channel of that id or name is managed.
+func (s *State) Manages(name string) bool { return cmp.Or(s.Channel(name), &Channel{}).Managed }
+
 // Track returns the ledger's side of a channel, adding it if need be.
 func (s *State) Track(seen driver.Channel) *Channel {
 	if s.Channels[seen.ID] == nil {

@@ -83,18 +83,23 @@ type machine struct {
 // Next returns the rollout as it is from now on, and what to do.
 func Next(r model.Rollout, o Observed, now time.Time) (model.Rollout, Step) {
 	m := &machine{Rollout: r, Observed: o, now: now}
-	var step Step
-	var objected bool
-	if m.Held = false; m.Phase == model.Undoing {
-		step = m.back()
-	} else if step, objected = m.objection(); !objected {
-		step = m.forward()
-	}
+	m.Held = false
+	step := m.step()
 	if step.Do == Wait {
 		m.noteStall()
 		step.For, step.Tell = m.waitingFor()
 	}
 	return m.Rollout, step
+}
+
+func (m *machine) step() Step {
+	if m.Phase == model.Undoing {
+		return m.back()
+	}
+	if step, objected := m.objection(); objected {
+		return step
+	}
+	return m.forward()
 }
 
 func (m *machine) forward() Step {
@@ -169,11 +174,13 @@ func (m *machine) back() Step {
 	default:
 		return Step{Do: Wait, State: contract.RollingOut, Reason: m.Undo.Underway()}
 	}
-	if end.Goal = m.Fallback; m.Job.Request.Action == contract.Rollback && m.Job.Version == m.Fallback && end.State == contract.Failed {
+	end.Goal = m.Fallback
+	isRollback := m.Job.Request.Action == contract.Rollback
+	if isRollback && m.Job.Version == m.Fallback && end.State == contract.Failed {
 		// The rollback's second move did what its first could not.
 		end.State = contract.Live
 	}
-	if previous := m.Job.Previous; previous != m.Fallback && !previous.IsZero() && m.Job.Request.Action != contract.Rollback {
+	if previous := m.Job.Previous; previous != m.Fallback && !previous.IsZero() && !isRollback {
 		end.Reason += fmt.Sprintf("; %s had not finished baking, so the %s went back to %s",
 			previous.Name(), m.Noun, m.Fallback.Name())
 	}

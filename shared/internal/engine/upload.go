@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"imprint/shared/contract"
+	"imprint/shared/internal/model"
+)
+
+// Upload is an S3 event. It only says which key to look at.
+type Upload struct {
+	Bucket, Key string
+	// Version is the object version that the event is about, if it says.
+	Version string
+	Actor   string
+	At, By  time.Time
+}
+
+// Upload accepts the key's current object, unless it has been handled.
+func (e *Engine) Upload(ctx context.Context, u Upload) (_ []Task, err error) {
+	c := Delivery{At: u.At, By: u.By}.call(contract.Request{
+		Action: contract.Publish, Actor: u.Actor, ContentType: contract.ContentTypeOf(u.Key),
+	})
+	var object model.Content
+	if c.Target, c.Channel, err = contract.ParseUploadKey(u.Key); err == nil {
+		object, err = e.Objects.Read(ctx, u.Bucket, u.Key, "")
+	}
+	if contract.TypeOf(err) == contract.NotFound && u.Version != "" {
+		// Deleting an object changes nothing, so its upload still counts.
+		object, err = e.Objects.Read(ctx, u.Bucket, u.Key, u.Version)
+	}
+	c.ID = "s3://" + u.Bucket + "/" + u.Key + "?versionId=" + cmp.Or(object.Version, u.Version, u.At.String())
+	if contract.TypeOf(err) == contract.NotFound {
+		return nil, e.uploadGone(ctx, u, err)
+	}
+	c.Labels, c.Warnings = contract.LabelsFromMetadata(object.Metadata)
+	c.knownAs = c.Labels[contract.RequestIDMetadata]
+	if err != nil {
+		return e.Refuse(ctx, c, err)
+	}
+	if object.Version != u.Version || u.By.Before(object.Modified) {
+		// The event does not date this upload, so only S3's whole seconds do.
+		c.At, c.By = object.Modified, object.Modified.Add(time.Second-time.Millisecond)
+	}
+	if object.Version != u.Version && u.Version != "" {
+		c.Actor = ""
+	}
+	c.DocumentBase64, c.upload = object.Data, &model.Object{Bucket: u.Bucket, Key: u.Key, Version: object.Version}
+	return e.submit(ctx, c)
+}
+
+// unsureFor is how long S3 may deny having an object that it has. That happens in
+// the first quarter of an hour of a bucket's versioning.
+const unsureFor = 15 * time.Minute
+
+// uploadGone drops an upload whose object is missing, or has it delivered again if
+// S3 may be wrong.
+func (e *Engine) uploadGone(ctx context.Context, u Upload, missing error) error {
+	if u.Version != "" && e.Clock.Now().Sub(u.At) < unsureFor {
+		return contract.Errorf(contract.Unavailable, "%w; try again", missing)
+	}
+	slog.WarnContext(ctx, "the uploaded object is gone", "key", u.Key)
+	return nil
+}

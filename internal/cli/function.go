@@ -24,19 +24,19 @@ var handlers = map[string]func(context.Context) (lambda.Handler, error){
 	"trafficpolicy": trafficpolicy.New,
 }
 
-const functionCommand = "run-function"
+const runFunction = "run-function"
 
-// functionCommand is how a sandbox runs this binary as one of its functions, so that
+// runFunctionCommand is how a sandbox runs this binary as one of its functions, so that
 // an installed command needs no other file.
 func runFunctionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:    functionCommand + " NAME",
+		Use:    runFunction + " NAME",
 		Hidden: true,
 		Args:   takes(1, 1),
 		RunE: a.run(func(_ context.Context, args []string) error {
 			newHandler := handlers[args[0]]
 			if newHandler == nil || os.Getenv("AWS_LAMBDA_RUNTIME_API") == "" {
-				return usagef("%s is for imprint sandbox to call, with a function's name", functionCommand)
+				return usagef("%s is for imprint sandbox to call, with a function's name", runFunction)
 			}
 			// Ctrl-C reaches the whole process group, but the sandbox ends its functions.
 			handler, err := newHandler(context.Background())
@@ -57,7 +57,7 @@ func launcher(dir string) (func(name string) *exec.Cmd, error) {
 		if err != nil {
 			return nil, fmt.Errorf("find this command's binary: %w", err)
 		}
-		return func(name string) *exec.Cmd { return exec.Command(self, functionCommand, name) }, nil
+		return func(name string) *exec.Cmd { return exec.Command(self, runFunction, name) }, nil
 	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {

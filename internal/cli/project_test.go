@@ -18,7 +18,7 @@ import (
 
 // ownFunctions runs the functions that this binary has, so that nothing is built.
 func ownFunctions(o *sandbox.Options) {
-	o.Launch = func(name string) *exec.Cmd { return exec.Command("imprint", functionCommand, name) }
+	o.Launch = func(name string) *exec.Cmd { return exec.Command("imprint", runFunction, name) }
 }
 
 func TestInitTakesWhatWasMadeWithoutImprint(t *testing.T) {

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"imprint/internal/apply"
@@ -16,13 +17,16 @@ func (d *demo) tellProject(ctx context.Context, stories []story) error {
 		return err
 	}
 	site := apply.Site{Stack: d.client, Region: d.cfg.Region}
-	after := []string{`{"orders": 2, "refunds": 1}`, "true", "192.0.2.3"}
+	after := []string{`{"orders": 2, "refunds": 1}`, "false", "192.0.2.3"}
 	var before []string
 	var steps []apply.Step
 	for i, s := range stories {
 		got, err := s.observe(ctx)
 		if err != nil {
 			return err
+		}
+		if got.value == after[i] {
+			return fmt.Errorf("%s is %s already, so the apply would not move it", s.via, got.value)
 		}
 		document := []byte(strings.Replace(s.document, blank, after[i], 1))
 		req := apply.Publish(s.target, s.channel, document, contract.ContentTypeOf(s.key()), contract.Settings{})

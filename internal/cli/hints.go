@@ -57,6 +57,8 @@ func explainFlag(cmd *cobra.Command, err error) error {
 // refuseRepeats makes it an error to give a flag two values, where the last
 // would silently win. A flag that takes several says "repeatable" in its help.
 func refuseRepeats(cmd *cobra.Command) {
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 		if _, list := f.Value.(pflag.SliceValue); !list && !strings.Contains(f.Usage, "repeatable") {
 			f.Value = &singleValue{Value: f.Value}

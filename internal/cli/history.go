@@ -168,6 +168,10 @@ func releaseEvent(r contract.ReleaseInfo) event {
 	if !strings.Contains(text(r.Reason), text(r.Description)) {
 		e.notes = append(e.notes, text(r.Description))
 	}
+	// The row is dated by its request, which may be long before an alarm took it back.
+	if end := r.FinishedAt; end != nil && end.Sub(r.At) >= time.Minute {
+		e.notes = append(e.notes, "ended "+stamp(*end))
+	}
 	if len(r.Overrides) > 0 {
 		e.notes = append(e.notes, strings.TrimSuffix("skipped "+strings.Join(r.Overrides, ", ")+": "+text(r.Override), ": "))
 	}

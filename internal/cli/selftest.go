@@ -16,7 +16,7 @@ func selftestCommand(a *app) *cobra.Command {
 	var zone string
 	cmd := &cobra.Command{
 		Use:   "selftest",
-		Short: "Prove an installed stack under its own roles, on scratch resources",
+		Short: "Prove a stack under its own roles, on scratch resources",
 		Long: `Publish each kind of target by invocation, upload and bus, roll back, run canaries,
 let an alarm undo one, move a logged HTTP stage and purge. It works on scratch
 resources named <prefix>-selftest-<id>, and removes them and any earlier run's,

@@ -29,9 +29,9 @@ func planCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan ENV",
 		Short: "Show what apply would change, and what would stop or hold it",
-		Long: `Compare the project's documents with what an environment serves. Show each change
-by meaning, mark those that can break clients, and list every guard that would
-refuse a release or make it wait. It needs only the alias read.`,
+		Long: `Compare the project's documents with what an environment serves. Show each
+change by meaning, mark those that can break clients, and list every guard that
+would refuse a release or make it wait. It needs only the alias read.`,
 		Example: `  imprint plan prod
   imprint plan prod --markdown > plan.md`,
 		Args: takes(1, 1),

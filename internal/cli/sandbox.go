@@ -60,10 +60,12 @@ func sandboxCommand(a *app) *cobra.Command {
 		Use:   "sandbox",
 		Short: "Run a local AWS with the stack installed",
 		Long: `Run a local AWS with the stack installed, until interrupted. It listens on
-loopback only and keeps nothing. Paste the export lines that it prints into another
-shell, and imprint, Terraform and any other AWS client there will use it.`,
+loopback only and keeps nothing. Paste the export lines that it prints into
+another shell, and imprint, Terraform and any other AWS client there will use
+it.`,
 		Example: `  imprint sandbox --samples
-  imprint sandbox --listen 127.0.0.1:4566 --rate-limits --forward dynamodb=http://127.0.0.1:5000`,
+  imprint sandbox --listen 127.0.0.1:4566 --rate-limits
+  imprint sandbox --forward dynamodb=http://127.0.0.1:5000`,
 		Args:              takes(0, 0),
 		ValidArgsFunction: completeArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
@@ -132,8 +134,8 @@ func demoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch Imprint publish, release and roll back, in a sandbox",
-		Long: `Publish, change and roll back each kind of target through S3 uploads, then let an
-alarm undo a canary. It runs in a sandbox of its own and never reaches AWS.`,
+		Long: `Publish, change and roll back each kind of target through S3 uploads, then let
+an alarm undo a canary. It runs in a sandbox of its own and never reaches AWS.`,
 		Example:           "  imprint demo",
 		Args:              takes(0, 0),
 		ValidArgsFunction: completeArgs(),

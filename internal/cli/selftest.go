@@ -17,12 +17,13 @@ func selftestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "selftest",
 		Short: "Prove a stack under its own roles, on scratch resources",
-		Long: `Publish each kind of target by invocation, upload and bus, roll back, run canaries,
-let an alarm undo one, move a logged HTTP stage and purge. It works on scratch
-resources named <prefix>-selftest-<id>, and removes them and any earlier run's,
-also after a failure or Ctrl-C. So run one at a time.
+		Long: `Publish each kind of target by invocation, upload and bus, roll back, run
+canaries, let an alarm undo one, move a logged HTTP stage and purge. It works on
+scratch resources named <prefix>-selftest-<id>, and removes them and any earlier
+run's, also after a failure or Ctrl-C. So run one at a time.
 
-With --json the report names no account or resource, and can go into a bug report.`,
+With --json the report names no account or resource, and can go into a bug
+report.`,
 		Example: `  imprint selftest
   imprint selftest --zone Z0123456789ABCDEFGHIJ --json`,
 		Args:              takes(0, 0),

@@ -58,7 +58,7 @@ func (a *app) checkHere(ctx context.Context, r *request) (document.Checked, erro
 // documentOptions gives the settings that bear on a check: s, or else the stored ones.
 func (s settings) documentOptions(stored contract.EffectiveSettings) document.Options {
 	return document.Options{
-		Variables:          given(s, "variables", contract.Variables(stored.Variables)),
+		Variables:          given(s, "variables", stored.Variables),
 		BasePath:           given(s, "import_base_path", stored.ImportBasePath),
 		DefaultIntegration: given(s, "default_integration", text(stored.DefaultIntegration)),
 		AllowWarnings:      given(s, "allow_warnings", stored.AllowWarnings),

@@ -36,7 +36,7 @@ func validateCommand(a *app) *cobra.Command {
 		Short: "Check a document as publish would, or the whole project",
 		Long: "Check a document, and print each problem as file:line:column. FILE may be -.\n" +
 			"KIND is one of " + strings.Join(kinds, ", ") + ".\n" +
-			"With no arguments, check the project file and each of its documents in each environment.",
+			"With no arguments, check the project file and each of its documents in each\nenvironment.",
 		Example: `  imprint validate
   imprint validate rest-api orders.yaml
   imprint validate feature-flags flags.json --var limit=5

@@ -232,11 +232,19 @@ func (r *run) makeVersions(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	errs := make([]error, len(r.steps))
+	imports := make(stagger, 1)
 	each(len(r.steps), func(i int) {
-		if !r.needsMove(i) || !r.plan[i].Created || ctx.Err() != nil {
+		if !r.needsMove(i) || !r.plan[i].Created {
 			return
 		}
 		step, release := r.steps[i], &r.releases[i]
+		if step.isAPI() {
+			done := imports.wait(ctx)
+			defer done()
+		}
+		if ctx.Err() != nil {
+			return
+		}
 		req := r.sign(ctx, step.Site, step.Request, nil)
 		req.Channel, req.ForChannel, req.Wait = "", req.Channel, true
 		made, err := ask[contract.Result](ctx, step, req)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"imprint/internal/client"
+	"imprint/internal/kind"
 	"imprint/shared/contract"
 )
 
@@ -67,6 +68,11 @@ func Name(target, channel, region string) string {
 
 func (s Step) name() string { return Name(s.Request.Target, s.Request.Channel, s.Region) }
 
+func (s Step) isAPI() bool {
+	target, err := contract.ParseTarget(s.Request.Target)
+	return err == nil && kind.Of(target.Kind).API
+}
+
 // atOnce bounds the requests in flight. A new account may run only ten functions
 // at a time, and some must be left for a rollback.
 const atOnce = 8
@@ -82,6 +88,22 @@ func each(n int, do func(i int)) {
 		})
 	}
 	_ = group.Wait() // No error is returned above.
+}
+
+// headStart is how long an API is imported alone. API Gateway takes one import a
+// second, and requests that start together only throttle each other.
+const headStart = time.Second
+
+// stagger starts each piece of work when the one before is done, or has had its
+// head start. Its capacity is one.
+type stagger chan struct{}
+
+// wait returns when it is the caller's turn, with the function that ends the turn.
+func (s stagger) wait(ctx context.Context) (done func()) {
+	s <- struct{}{}
+	alone, done := context.WithTimeout(ctx, headStart)
+	context.AfterFunc(alone, func() { <-s })
+	return done
 }
 
 // longestPause ends the retries, after about a minute. It bounds how long a

@@ -93,7 +93,7 @@ func describeHoldResult(req contract.Request, result contract.HoldResult) string
 	case req.Action == contract.Hold && req.DryRun:
 		return "dry run: would be held" + untilClause(req.Until)
 	case req.Action == contract.Hold && result.Hold != nil:
-		return describeHold(*result.Hold)
+		return describePlaced(req, *result.Hold)
 	}
 	outcome := "the hold is lifted"
 	if !result.Changed {
@@ -105,6 +105,15 @@ func describeHoldResult(req contract.Request, result contract.HoldResult) string
 		outcome += "; " + scope(h.Target, h.Channel) + " is still " + describeHold(*h)
 	}
 	return outcome
+}
+
+// describePlaced words a new hold, given the longest that now covers its scope.
+func describePlaced(req contract.Request, longest contract.HoldInfo) string {
+	if (longest.Target == nil) == (req.Target == "") && (longest.Channel == nil) == (req.Channel == "") {
+		return describeHold(longest)
+	}
+	own := contract.HoldInfo{Actor: &req.Actor, Reason: &req.Description, Until: req.Until}
+	return describeHold(own) + "; " + scope(longest.Target, longest.Channel) + " is also " + describeHold(longest)
 }
 
 func describeHold(h contract.HoldInfo) string {

@@ -85,7 +85,10 @@ func TestGuardAnUploadsMetadataIsOnlyLabels(t *testing.T) {
 	uploadWith(r, "{", map[string]string{"request-id": "three"})
 	mentions(t, "a malformed upload", "JSON", value(outcome("three").Reason))
 
-	sendHold(r, onProd(r, contract.Unhold))
+	lift := onProd(r, contract.Unhold)
+	lift.RequestID = "lift"
+	sendHold(r, lift)
+	equal(t, "a request that has no state of its own", outcome("lift").State, contract.Live)
 	uploadWith(r, r.Document(2), map[string]string{"commit": "abc"})
 	told := detailsOf[contract.ReleaseEvent](r, contract.EventReleaseLive)
 	equal(t, "labels", []string{r.History().Releases[0].Labels["commit"], told[len(told)-1].Labels["commit"]}, []string{"abc", "abc"})
@@ -103,8 +106,9 @@ func TestGuardUrgentPassesAlarmsAndNothingElse(t *testing.T) {
 		return request{Channel: r.Prod, Document: &document, Urgent: true, IfVersion: &served}
 	}
 	grown := strings.Replace(r.Document(2), "{", `{"more": 1, `, 1)
-	mentions(t, "a new key", "may only change values", callAs(r, ":release", urgent(grown, 1)))
-	equal(t, "a changed value", callAs(r, ":release", urgent(r.Document(2), 1)), "")
+	mentions(t, "a new key", "may only change values", callAs(r, "", urgent(grown, 1)))
+	mentions(t, "a releaser", "Denied", callAs(r, ":release", urgent(r.Document(2), 1)))
+	equal(t, "a changed value", callAs(r, "", urgent(r.Document(2), 1)), "")
 	r.Serves(r.Prod, 2)
 	row := r.History().Releases[0]
 	equal(t, "state", row.State, contract.Live)

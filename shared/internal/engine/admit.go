@@ -135,8 +135,6 @@ func (p *releasePlan) newRollout(v *view) *model.Rollout {
 	j, c := p.job, p.channel
 	settings := v.settingsOf(j, c.Channel)
 	if j.Request.Urgent {
-		none := contract.Settings{Alarms: []string{}, BakeMinutes: new(0), ConfirmMinutes: new(0), Strategy: new("instant")}
-		j.Skip(none.Replaces(*j.Stored)...)
 		settings.Strategy = nil
 	}
 	settings.Variables, settings.Alarms = nil, p.alarms

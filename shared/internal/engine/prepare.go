@@ -116,6 +116,9 @@ func (in *intake) checkRoom(ctx context.Context) error {
 	return err
 }
 
+// atOnce are the settings that an urgent publish stands for.
+var atOnce = contract.Settings{Alarms: []string{}, BakeMinutes: new(0), ConfirmMinutes: new(0), Strategy: new("instant")}
+
 // fixSettings keeps the stored settings with the job, so that no later configure
 // changes what it means. It returns the variables that fill its document.
 func (in *intake) fixSettings(ctx context.Context) (_ contract.Variables, err error) {
@@ -127,9 +130,13 @@ func (in *intake) fixSettings(ctx context.Context) (_ contract.Variables, err er
 		}
 	}
 	stored, own := v.state.Stored(in.e.Defaults, seen)
-	if j.Overrides = c.Settings.Replaces(stored); c.Restricted && len(j.Overrides) > 0 {
+	asked := c.Settings
+	if c.Urgent {
+		asked = asked.Merge(atOnce)
+	}
+	if j.Overrides = asked.Replaces(stored); c.Restricted && len(j.Overrides) > 0 {
 		return nil, contract.Errorf(contract.Denied,
-			"the release alias may not replace the stored %s: leave that out, or ask someone who may invoke the function itself",
+			"the release alias may not replace or skip the stored %s: do without that, or ask someone who may invoke the function itself",
 			strings.Join(j.Overrides, ", "))
 	}
 	variables := contract.LayerVariables(stored.Variables, own, c.Settings.Variables)

@@ -86,8 +86,14 @@ func (q *statusQuery) outcome(ctx context.Context) error {
 		return err
 	}
 	result := q.e.result(own, watched)
-	if result.State = cmp.Or(result.State, contract.Queued); watched.Error != nil {
+	switch {
+	case watched.Error != nil:
 		result.State, result.Reason = contract.Failed, cmp.Or(result.Reason, &watched.Error.Message)
+	case watched.Done:
+		// A configure or a hold has no state of its own, and is in force.
+		result.State = cmp.Or(result.State, contract.Live)
+	default:
+		result.State = cmp.Or(result.State, contract.Queued)
 	}
 	q.out.Outcome = &result
 	return nil

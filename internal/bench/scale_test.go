@@ -90,8 +90,8 @@ func BenchmarkManyTargets(b *testing.B) {
 func wellUsed(r *rig.Rig, name string, environments int) *rig.Rig {
 	r = rig.Add(r.T, r.Sandbox, contract.AppConfig, name)
 	for i := range environments {
-		channel := r.Prod
-		if i > 0 {
+		channel := r.Channel(min(i, 1))
+		if i > 1 {
 			channel = r.Service.(*rig.Config).AddEnvironment(fmt.Sprint("region-", i))
 		}
 		for n := range 50 {

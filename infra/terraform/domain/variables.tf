@@ -70,7 +70,7 @@ variable "force" {
 }
 
 variable "wait" {
-  description = "Hold the apply until the domain is attached. Turn it off if that may take over 14 minutes, as it does at the edge: Imprint finishes alone."
+  description = "Hold the apply until the domain is attached. Turn it off if that may take over 14 minutes, as a certificate's validation can: Imprint finishes alone."
   type        = bool
   default     = true
   nullable    = false

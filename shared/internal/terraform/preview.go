@@ -3,6 +3,7 @@ package terraform
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"imprint/shared/contract"
 )
@@ -24,7 +25,7 @@ func (c call) preview(ctx context.Context, r request, invalid error) (preview, e
 	p := preview{Changes: []string{}, Warnings: []string{}}
 	if invalid != nil {
 		p.Error = invalid.Error()
-		return p, nil
+		return p, nil //nolint:nilerr // The module fails the plan with it, in a precondition.
 	}
 	kept, err := c.records.get(ctx, r.Target, r.Channel)
 	if err != nil || kept != nil && kept.Content == r.Module.Content {
@@ -55,7 +56,7 @@ func (c call) preview(ctx context.Context, r request, invalid error) (preview, e
 		return p, err
 	}
 	p.Version, p.Warnings = planned.Version, append(p.Warnings, adviseEach(planned.Warnings)...)
-	p.Changes = lines(planned.Changes)
+	p.Changes = append(p.Changes, lines(planned.Changes)...)
 	return p, nil
 }
 
@@ -64,7 +65,7 @@ const maxLines = 50
 
 // lines words the changes, breaking ones first.
 func lines(changes []contract.Change) []string {
-	breaking, others := []string{}, []string{}
+	var breaking, others []string
 	for _, change := range changes {
 		line := change.Type + " " + change.Path
 		if change.Detail != "" {
@@ -76,7 +77,7 @@ func lines(changes []contract.Change) []string {
 			others = append(others, line)
 		}
 	}
-	all := append(breaking, others...)
+	all := slices.Concat(breaking, others)
 	if len(all) > maxLines {
 		all = append(all[:maxLines], fmt.Sprintf("and %d more, which imprint diff lists", len(all)-maxLines))
 	}

@@ -34,13 +34,27 @@ func applyAll(b *testing.B, targets []*rig.Rig, n int) time.Duration {
 	})
 }
 
-func BenchmarkApplyChanged(b *testing.B) {
-	apis := throttled(b, 20)
+// applyChanged gives every API a new document, and returns the row for that.
+func applyChanged(b *testing.B, work string, apis []*rig.Rig) row {
 	took := applyAll(b, apis, 2)
 	behind := len(slices.DeleteFunc(slices.Clone(apis), func(r *rig.Rig) bool { return r.Served(r.Prod) == 2 }))
 	floor := time.Duration(len(apis)-1) * deploymentEvery
-	report(within("`apply` of 20 changed APIs, rate-limited", took, "one deployment in 5 s", floor, 1.15).
-		and(fmt.Sprint(behind, " not live"), "all live", behind == 0))
+	return within(work, took, "one deployment in 5 s", floor, 1.15).and(fmt.Sprint(behind, " not live"), "all live", behind == 0)
+}
+
+func BenchmarkApplyChanged(b *testing.B) {
+	apis := throttled(b, 20)
+	for _, r := range apis {
+		r.Publish(1, r.Prod)
+		r.Skip(time.Minute) // The limits recover.
+	}
+	apis[0].Settle()
+	report(applyChanged(b, "`apply` of 20 changed APIs, rate-limited", apis))
+}
+
+// The first apply also has to list each API's deployments and export its stage.
+func BenchmarkApplyFirst(b *testing.B) {
+	report(applyChanged(b, "The same, of APIs that Imprint has never seen", throttled(b, 20)))
 }
 
 func BenchmarkApplyUnchanged(b *testing.B) {

@@ -19,7 +19,10 @@ type client struct {
 
 func (a *account) session(more string) (*client, int) {
 	body := `{"ApplicationIdentifier": "shop", "EnvironmentIdentifier": "prod", "ConfigurationProfileIdentifier": "` + *a.profile + `"` + more + `}`
-	reply := simtest.Must(http.Post(*a.Config.BaseEndpoint+"/configurationsessions", "application/json", strings.NewReader(body)))
+	reply, err := http.Post(*a.Config.BaseEndpoint+"/configurationsessions", "application/json", strings.NewReader(body))
+	if err != nil {
+		a.t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	var out struct{ InitialConfigurationToken string }
 	equal(a.t, "decode", json.NewDecoder(reply.Body).Decode(&out), nil)
@@ -28,7 +31,10 @@ func (a *account) session(more string) (*client, int) {
 
 // poll returns the content, or the status of a refusal.
 func (c *client) poll() string {
-	reply := simtest.Must(http.Get(c.endpoint + "/configuration?configuration_token=" + c.token))
+	reply, err := http.Get(c.endpoint + "/configuration?configuration_token=" + c.token)
+	if err != nil {
+		return err.Error()
+	}
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusOK {
 		return fmt.Sprint(reply.StatusCode)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/time/rate"
+
 	"imprint/shared/contract"
 )
 
@@ -24,7 +26,16 @@ type mover struct {
 	inFlight  int
 	// waited says that a release has taken time, in which someone may have acted.
 	waited bool
+	// stages paces the moves of APIs, and is safe for any goroutine.
+	stages *rate.Limiter
 }
+
+// A move of a stage takes five of API Gateway's calls, of which an account has ten
+// a second after a burst of 40. Moves that go faster are throttled and start over.
+const (
+	stageRate  = 2
+	stageBurst = 6
+)
 
 // arrival is how far a step's release has come when nothing more can be done for it.
 type arrival struct {
@@ -41,7 +52,7 @@ func (r *run) moveChannels(ctx context.Context) {
 	defer stop()
 	m := &mover{
 		run: r, size: r.size(), order: make([]int, n), begun: make([]bool, n), live: make([]bool, n),
-		following: following, arrivals: make(chan arrival, n),
+		following: following, arrivals: make(chan arrival, n), stages: rate.NewLimiter(stageRate, stageBurst),
 	}
 	for i, step := range r.steps {
 		for _, earlier := range step.After {
@@ -122,6 +133,9 @@ func (m *mover) move(ctx context.Context, i int, req contract.Request, record *r
 	if record != nil {
 		a.result = record.result()
 	} else {
+		if step.isAPI() {
+			_ = m.stages.Wait(m.following) // It fails only when following has ended.
+		}
 		m.slots <- struct{}{}
 		if a.sent = m.following.Err() == nil; a.sent {
 			a.result, a.err = ask[contract.Result](ctx, step, req)

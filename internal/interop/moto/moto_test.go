@@ -14,7 +14,9 @@ import (
 
 func TestEndToEndOnMoto(t *testing.T) {
 	// moto copies all its tables for each transaction, so few tests run at once.
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-timeout=40m", "-parallel=3", "-skip=TestTheRoles", "./internal/e2e")
+	// Its largest item is smaller than DynamoDB's, so it cannot hold a full record.
+	const skip = "-skip=TestTheRoles|TestWhatTheFirstReleaseLeftStuckRecovers/full"
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-timeout=40m", "-parallel=3", skip, "./internal/e2e")
 	cmd.Dir, cmd.Env = tooltest.Root(t), append(os.Environ(), "IMPRINT_TEST_FORWARD="+tooltest.StartMoto(t))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -34,7 +34,7 @@ type mover struct {
 // a second after a burst of 40. Moves that go faster are throttled and start over.
 const (
 	stageRate  = 2
-	stageBurst = 6
+	stageBurst = 8
 )
 
 // arrival is how far a step's release has come when nothing more can be done for it.

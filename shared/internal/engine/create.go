@@ -24,6 +24,7 @@ func (s *session) create(ctx context.Context, o catalog.Order) (*model.Version, 
 	if mayCreate, err := s.bookTurn(ctx, j, time.Time{}); !mayCreate {
 		return nil, err
 	}
+	began := s.now()
 	version, err := s.catalog.Create(ctx, s.writeAside, o)
 	// Imports are throttled too when many targets start at once, and the turns
 	// space them out with their creates.
@@ -32,7 +33,11 @@ func (s *session) create(ctx context.Context, o catalog.Order) (*model.Version, 
 		return version, err
 	}
 	j.Turns++
-	notBefore := s.now().Add(max(s.traits.CreateEvery, transient.RetryAfter(err)))
+	// If it was the create that AWS throttled, the one in its way came before it.
+	if attempt := s.state.Attempt; attempt == nil || attempt.Importing {
+		began = s.now()
+	}
+	notBefore := model.Later(began.Add(s.traits.CreateEvery), s.now().Add(transient.RetryAfter(err)))
 	_, err = s.bookTurn(ctx, j, notBefore)
 	return nil, err
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // slotMargin keeps jitter from bringing two turns closer than AWS allows.
-const slotMargin = 100 * time.Millisecond
+const slotMargin = 50 * time.Millisecond
 
 // Book returns the caller's turn at a call that the account may make once in
 // every interval. While nobody waits, that is now and nothing is booked: a

@@ -65,7 +65,7 @@ func (in *intake) accept(ctx context.Context) error {
 	}
 	p := patience{clock: in.e.Clock}
 	err := in.getReady(ctx)
-	for !in.call.background && p.waitsOut(ctx, err) {
+	for p.waitsOut(ctx, err) {
 		err = in.getReady(ctx)
 	}
 	if err != nil || in.repeat {

@@ -11,10 +11,11 @@ import (
 	"imprint/shared/internal/transient"
 )
 
-// throttlePatience is how long a caller is kept waiting while AWS throttles.
+// throttlePatience is how long a request is kept waiting while AWS throttles. An
+// event waits too, since its queue would deliver it again only after a quarter of an hour.
 const throttlePatience = time.Minute
 
-// patience waits throttles out for a caller.
+// patience waits throttles out for one request.
 type patience struct {
 	clock Clock
 	since time.Time

@@ -267,3 +267,19 @@ func TestThePagesOfAPruneListEachVersionOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEventWaitsOutAThrottleInsteadOfGoingBackToItsQueue(t *testing.T) {
+	inWorld(t, kind.RestAPI, func(w *world) {
+		began := time.Now()
+		w.intercept(func(_ context.Context, operation string, _ bool, effect func() error) error {
+			if operation == "Channel" && time.Since(began) < 10*time.Second {
+				return errThrottled
+			}
+			return effect()
+		})
+		equal(t, "delivery", w.background(w.t.Context(), func(ctx context.Context) ([]engine.Task, error) {
+			return w.accept(ctx, "event", began, publish("1", "prod"))
+		}), nil)
+		equal(t, "prod", w.serving(w.target, "prod"), "1")
+	})
+}

@@ -2,16 +2,22 @@
 package lookup
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"strings"
 
 	"imprint/shared/contract"
+	"imprint/shared/internal/transient"
 )
 
 // List is a paged list. It fetches a page only when its items are wanted, and
 // ends with the first error.
 type List[T any] iter.Seq2[T, error]
+
+// pageTries is how often a later page is asked for again after the SDK has given
+// up on a throttle. If many callers started over instead, none would reach the end.
+const pageTries = 15
 
 // Pages makes a List of pages that are chained by a token. The first call gets
 // nil, and a nil or empty token ends the list.
@@ -21,6 +27,9 @@ func Pages[T any, K comparable](page func(token *K) (items []T, next *K, err err
 		var empty K
 		for token := (*K)(nil); ; {
 			items, next, err := page(token)
+			for tries := 0; token != nil && errors.Is(err, transient.ErrThrottled) && tries < pageTries; tries++ {
+				items, next, err = page(token)
+			}
 			if err != nil {
 				yield(none, err)
 				return

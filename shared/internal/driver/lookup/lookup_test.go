@@ -2,12 +2,14 @@ package lookup_test
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"imprint/shared/contract"
 	"imprint/shared/internal/driver/lookup"
+	"imprint/shared/internal/transient"
 )
 
 type item struct{ id, name string }
@@ -49,5 +51,22 @@ func TestAFailedPageGivesNoPartialAnswer(t *testing.T) {
 	}
 	if _, err := list.Find("thing", "a", identify); err != nil {
 		t.Errorf("an id needs no later page, yet got %v", err)
+	}
+}
+
+func TestAThrottledPageDoesNotRestartItsList(t *testing.T) {
+	firstPages, throttles := 0, 3
+	all, err := lookup.Pages(func(token *int) ([]int, *int, error) {
+		if token == nil {
+			firstPages++
+			return []int{1}, new(2), nil
+		}
+		if throttles--; throttles >= 0 {
+			return nil, nil, transient.ErrThrottled
+		}
+		return []int{2}, nil, nil
+	}).All()
+	if err != nil || !slices.Equal(all, []int{1, 2}) || firstPages != 1 {
+		t.Errorf("got %v and %v after %d first pages", all, err, firstPages)
 	}
 }

@@ -90,9 +90,9 @@ func each(n int, do func(i int)) {
 	_ = group.Wait() // No error is returned above.
 }
 
-// headStart is how long an API is imported alone. API Gateway takes one import a
-// second, and requests that start together only throttle each other.
-const headStart = time.Second
+// headStart is how long an API is imported alone: long enough to be throttled and
+// book a turn, which the others then queue behind instead of throttling each other.
+const headStart = 4 * time.Second
 
 // stagger starts each piece of work when the one before is done, or has had its
 // head start. Its capacity is one.

@@ -268,11 +268,11 @@ func TestThePagesOfAPruneListEachVersionOnce(t *testing.T) {
 	})
 }
 
-func TestAnEventWaitsOutAThrottleInsteadOfGoingBackToItsQueue(t *testing.T) {
+func TestAnEventWaitsOutAThrottleBeforeAndAfterItsAcceptance(t *testing.T) {
 	inWorld(t, kind.RestAPI, func(w *world) {
 		began := time.Now()
 		w.intercept(func(_ context.Context, operation string, _ bool, effect func() error) error {
-			if operation == "Channel" && time.Since(began) < 10*time.Second {
+			if waited := time.Since(began); operation == "Channel" && waited < 10*time.Second || operation == "Move" && waited < 30*time.Second {
 				return errThrottled
 			}
 			return effect()

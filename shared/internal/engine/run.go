@@ -13,6 +13,7 @@ import (
 	"imprint/shared/internal/driver"
 	"imprint/shared/internal/ledger"
 	"imprint/shared/internal/model"
+	"imprint/shared/internal/transient"
 )
 
 const (
@@ -100,6 +101,8 @@ func (s *session) troubled(ctx context.Context, j *model.Job, err error) {
 	slog.WarnContext(ctx, "a step failed and will be tried again", "target", j.TargetKey, "job", j.ID, "error", j.Trouble)
 	if s.owns(j) {
 		s.trouble = err
+	} else if errors.Is(err, driver.ErrThrottled) && !j.Done && s.now().Sub(j.Since) < throttlePatience {
+		s.wakeAt(j, s.now().Add(max(deadline.Backoff(j.Tries+2), transient.RetryAfter(err))))
 	}
 }
 

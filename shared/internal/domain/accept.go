@@ -83,7 +83,7 @@ func (t *turn) acceptAttach(ctx context.Context, r *request, a *attachment) erro
 		return err
 	}
 	drift, err := t.drift(ctx, a)
-	if err == nil && drift == "" && !t.rotates(a) && !t.lacksIPv6(ctx, a) {
+	if err == nil && drift == "" && !t.rotates(a) && !t.seen.lacksIPv6(ctx, a) {
 		t.certify(a)
 		a.enter(contract.Attached, "")
 	}
@@ -105,7 +105,7 @@ func (t *turn) vet(ctx context.Context, a *attachment) error {
 		}
 		t.seen.vetted[a.wish] = true
 	}
-	if err := t.look(ctx); err != nil {
+	if err := t.seen.look(ctx); err != nil {
 		return err
 	}
 	if err := t.vetSite(a); err != nil || a.Zone == "" {
@@ -145,7 +145,7 @@ func takenByAnother(domain, path string, to route) error {
 }
 
 func (t *turn) vetRecords(ctx context.Context, zone string) error {
-	sets, err := t.records(ctx, zone)
+	sets, err := t.seen.records(ctx, zone)
 	for _, r := range sets {
 		own := slices.Contains(t.claimed(alias{zone, r.Type}), r.target())
 		if !own && (t.seen.site == nil || r.target() != t.seen.site.target) {

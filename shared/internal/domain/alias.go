@@ -58,17 +58,17 @@ func (t *turn) aliasesOf(a *attachment) []alias {
 }
 
 // lacksIPv6 reports whether a dual-stack domain is without its AAAA record.
-func (t *turn) lacksIPv6(ctx context.Context, a *attachment) bool {
-	if a.Zone == "" || !t.seen.site.dualStack() {
+func (o *observer) lacksIPv6(ctx context.Context, a *attachment) bool {
+	if a.Zone == "" || !o.site.dualStack() {
 		return false
 	}
-	found, _ := t.readAlias(ctx, alias{a.Zone, ipv6}) // The write that follows reports a failed read.
-	return found.target() != t.seen.site.target
+	found, _ := o.readAlias(ctx, alias{a.Zone, ipv6}) // The write that follows reports a failed read.
+	return found.target() != o.site.target
 }
 
 // readAlias returns the plain alias record at a place, or the zero value.
-func (t *turn) readAlias(ctx context.Context, at alias) (recordSet, error) {
-	sets, err := t.records(ctx, at.zone)
+func (o *observer) readAlias(ctx context.Context, at alias) (recordSet, error) {
+	sets, err := o.records(ctx, at.zone)
 	if i := slices.IndexFunc(sets, func(r recordSet) bool { return r.Type == at.kind && r.target() != "" }); i >= 0 {
 		return sets[i], nil
 	}
@@ -79,8 +79,8 @@ func (t *turn) readAlias(ctx context.Context, at alias) (recordSet, error) {
 func (t *turn) writeAlias(ctx context.Context, at alias, old recordSet, to *site) error {
 	replace := func(ctx context.Context) error { return t.dns.replace(ctx, at, t.name, old, to) }
 	return t.write(ctx, replace, func() (bool, error) {
-		delete(t.seen.records, at.zone)
-		found, err := t.readAlias(ctx, at)
+		delete(t.seen.zones, at.zone)
+		found, err := t.seen.readAlias(ctx, at)
 		if to == nil {
 			return found.target() == "", err
 		}
@@ -93,7 +93,7 @@ func (t *turn) writeAlias(ctx context.Context, at alias, old recordSet, to *site
 func (t *turn) putAliases(ctx context.Context, a *attachment) error {
 	site := t.seen.site
 	for _, at := range t.aliasesOf(a) {
-		old, err := t.readAlias(ctx, at)
+		old, err := t.seen.readAlias(ctx, at)
 		if err == nil && old.target() != site.target {
 			err = claim(t.claimed(at), site.target, func(made []string) { t.setClaimed(at, made) },
 				func() error { return t.writeAlias(ctx, at, old, site) })
@@ -115,7 +115,7 @@ func (t *turn) removeAliases(ctx context.Context) error {
 		places = append(places, alias{zone, ipv4})
 	}
 	for _, at := range places {
-		found, err := t.readAlias(ctx, at)
+		found, err := t.seen.readAlias(ctx, at)
 		if slices.Contains(t.claimed(at), found.target()) {
 			err = t.writeAlias(ctx, at, found, nil)
 		}

@@ -79,7 +79,7 @@ func (t *turn) putSite(ctx context.Context, a *attachment) error {
 				return t.gateway.createSite(ctx, t.name, a.Endpoint, a.Certificate)
 			}
 			return t.gateway.rotate(ctx, site, a.Certificate)
-		}, t.shows(ctx, func() bool { return t.seen.site != nil && t.seen.site.certificate == a.Certificate }))
+		}, t.seen.shows(ctx, func() bool { return t.seen.site != nil && t.seen.site.certificate == a.Certificate }))
 		if err != nil {
 			return err
 		}
@@ -94,15 +94,15 @@ func (t *turn) putParameter(ctx context.Context, _ *attachment) error {
 
 // setParameter deletes the parameter if value is empty.
 func (t *turn) setParameter(ctx context.Context, value string) error {
-	holds := func() (bool, error) { return t.parameterIs(ctx, value) }
+	holds := func() (bool, error) { return t.seen.parameterIs(ctx, value) }
 	if ok, err := holds(); ok || err != nil {
 		return err
 	}
 	return t.write(ctx, func(ctx context.Context) error {
 		if value == "" {
-			return t.parameters.Delete(ctx, []string{t.parameterName()})
+			return t.parameters.Delete(ctx, []string{t.seen.parameterName()})
 		}
-		return t.parameters.Put(ctx, t.parameterName(), value)
+		return t.parameters.Put(ctx, t.seen.parameterName(), value)
 	}, holds)
 }
 
@@ -123,6 +123,6 @@ func (t *turn) putMapping(ctx context.Context, a *attachment) error {
 				return t.gateway.moveMapping(ctx, site, old, a.Route)
 			}
 			return t.gateway.createMapping(ctx, site, a.Path, a.Route)
-		}, t.shows(ctx, func() bool { return t.seen.mappings[a.Path].route == a.Route }))
+		}, t.seen.shows(ctx, func() bool { return t.seen.mappings[a.Path].route == a.Route }))
 	})
 }

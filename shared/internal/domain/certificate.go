@@ -22,30 +22,30 @@ const appearsWithin = 5 * time.Minute
 type certificate struct{ *types.CertificateDetail }
 
 // certificate returns nil if ACM cannot find it.
-func (t *turn) certificate(ctx context.Context, arn string) (*certificate, error) {
-	if c, ok := t.seen.certificates[arn]; ok {
+func (o *observer) certificate(ctx context.Context, arn string) (*certificate, error) {
+	if c, ok := o.certificates[arn]; ok {
 		return c, nil
 	}
-	out, err := t.acm.DescribeCertificate(ctx, &acm.DescribeCertificateInput{CertificateArn: &arn},
+	out, err := o.acm.DescribeCertificate(ctx, &acm.DescribeCertificateInput{CertificateArn: &arn},
 		func(o *acm.Options) { o.Region = certificatePattern().FindStringSubmatch(arn)[1] })
 	switch {
 	case awsx.Is(err, "ResourceNotFoundException"), err == nil && out.Certificate == nil:
-		t.seen.certificates[arn] = nil
+		o.certificates[arn] = nil
 	case err != nil:
 		return nil, awsx.Fail(err, "read certificate %s", arn)
 	default:
-		t.seen.certificates[arn] = &certificate{out.Certificate}
+		o.certificates[arn] = &certificate{out.Certificate}
 	}
-	return t.seen.certificates[arn], nil
+	return o.certificates[arn], nil
 }
 
 // awaitCertificate says why an attachment must wait for its certificate, or
 // returns "" if it need not. A certificate that will never do is an error.
 func (t *turn) awaitCertificate(ctx context.Context, a *attachment) (string, error) {
-	if err := t.look(ctx); err != nil || t.outranked(a) {
+	if err := t.seen.look(ctx); err != nil || t.outranked(a) {
 		return "", err
 	}
-	c, err := t.certificate(ctx, a.Certificate)
+	c, err := t.seen.certificate(ctx, a.Certificate)
 	switch {
 	case err != nil:
 		return "", err

@@ -38,13 +38,13 @@ func (t *turn) inUse() bool {
 }
 
 func (t *turn) removeMapping(ctx context.Context, a *attachment) error {
-	if err := t.look(ctx); err != nil {
+	if err := t.seen.look(ctx); err != nil {
 		return err
 	}
 	if m, mapped := t.seen.mappings[a.Path]; mapped && slices.Contains(a.Made, m.route) {
 		site := t.seen.site
 		err := t.write(ctx, func(ctx context.Context) error { return t.gateway.deleteMapping(ctx, site, m) },
-			t.shows(ctx, func() bool { return t.seen.mappings[a.Path] != m }))
+			t.seen.shows(ctx, func() bool { return t.seen.mappings[a.Path] != m }))
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (t *turn) removeMapping(ctx context.Context, a *attachment) error {
 func (t *turn) removeSite(ctx context.Context, a *attachment) (bool, error) {
 	// Deleting a domain takes its mappings along, so the last look must be fresh.
 	t.seen.looked = false
-	if err := t.look(ctx); err != nil {
+	if err := t.seen.look(ctx); err != nil {
 		return false, err
 	}
 	site := t.seen.site
@@ -68,5 +68,5 @@ func (t *turn) removeSite(ctx context.Context, a *attachment) (bool, error) {
 		return false, nil
 	}
 	return true, t.write(ctx, func(ctx context.Context) error { return t.gateway.deleteSite(ctx, site) },
-		t.shows(ctx, func() bool { return t.seen.site == nil }))
+		t.seen.shows(ctx, func() bool { return t.seen.site == nil }))
 }

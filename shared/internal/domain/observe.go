@@ -7,9 +7,11 @@ import (
 	"imprint/shared/contract"
 )
 
-// observations is what a turn has read from AWS, so that it reads each thing
-// once, and again only after writing it.
-type observations struct {
+// observer reads a domain from AWS for one turn. It reads each thing once, and
+// again only after the turn has written it.
+type observer struct {
+	*Service
+	name string
 	// looked says that site and mappings have been read.
 	looked bool
 	// site is nil if the domain does not exist.
@@ -17,65 +19,68 @@ type observations struct {
 	mappings map[string]mapping
 
 	certificates map[string]*certificate
-	records      map[string][]recordSet
+	zones        map[string][]recordSet
 	// vetted holds the wishes whose stage and zone were found.
 	vetted map[wish]bool
 }
 
-func newObservations() observations {
-	return observations{certificates: map[string]*certificate{}, records: map[string][]recordSet{}, vetted: map[wish]bool{}}
+func newObserver(s *Service, name string) *observer {
+	return &observer{
+		Service: s, name: name,
+		certificates: map[string]*certificate{}, zones: map[string][]recordSet{}, vetted: map[wish]bool{},
+	}
 }
 
-// look reads the domain and its mappings, unless the turn already has.
-func (t *turn) look(ctx context.Context) error {
-	if t.seen.looked {
+// look reads the domain and its mappings, unless it already has.
+func (o *observer) look(ctx context.Context) error {
+	if o.looked {
 		return nil
 	}
-	site, err := t.gateway.site(ctx, t.name)
+	site, err := o.gateway.site(ctx, o.name)
 	var mappings map[string]mapping
 	if site != nil {
-		mappings, err = t.gateway.mappings(ctx, site)
+		mappings, err = o.gateway.mappings(ctx, site)
 	}
 	if err == nil {
-		t.seen.looked, t.seen.site, t.seen.mappings = true, site, mappings
+		o.looked, o.site, o.mappings = true, site, mappings
 	}
 	return err
 }
 
 // shows reads the domain back, and tests it.
-func (t *turn) shows(ctx context.Context, test func() bool) func() (bool, error) {
+func (o *observer) shows(ctx context.Context, test func() bool) func() (bool, error) {
 	return func() (bool, error) {
-		t.seen.looked = false
-		err := t.look(ctx)
+		o.looked = false
+		err := o.look(ctx)
 		return err == nil && test(), err
 	}
 }
 
 // records returns the record sets that decide where the domain's name leads in a zone.
-func (t *turn) records(ctx context.Context, zone string) ([]recordSet, error) {
-	if sets, ok := t.seen.records[zone]; ok {
+func (o *observer) records(ctx context.Context, zone string) ([]recordSet, error) {
+	if sets, ok := o.zones[zone]; ok {
 		return sets, nil
 	}
-	sets, err := t.dns.records(ctx, zone, t.name)
+	sets, err := o.dns.records(ctx, zone, o.name)
 	if err == nil {
-		t.seen.records[zone] = sets
+		o.zones[zone] = sets
 	}
 	return sets, err
 }
 
-func (t *turn) parameterName() string {
-	return t.parameters.Name("domain/" + contract.KeyName(t.name) + "/target")
+func (o *observer) parameterName() string {
+	return o.parameters.Name("domain/" + contract.KeyName(o.name) + "/target")
 }
 
 // parameterIs reads the parameter. An empty value stands for none.
-func (t *turn) parameterIs(ctx context.Context, value string) (bool, error) {
-	values, err := t.parameters.Get(ctx, []string{t.parameterName()})
-	return values[t.parameterName()] == value, err
+func (o *observer) parameterIs(ctx context.Context, value string) (bool, error) {
+	values, err := o.parameters.Get(ctx, []string{o.parameterName()})
+	return values[o.parameterName()] == value, err
 }
 
 // drift says what an attachment lacks in AWS, or returns "".
 func (t *turn) drift(ctx context.Context, a *attachment) (string, error) {
-	if err := t.look(ctx); err != nil {
+	if err := t.seen.look(ctx); err != nil {
 		return "", err
 	}
 	site := t.seen.site
@@ -90,7 +95,7 @@ func (t *turn) drift(ctx context.Context, a *attachment) (string, error) {
 		if at.kind == ipv6 && t.claimed(at) == nil {
 			continue
 		}
-		found, err := t.readAlias(ctx, at)
+		found, err := t.seen.readAlias(ctx, at)
 		if err != nil && contract.TypeOf(err) != contract.NotFound {
 			return "", err
 		}
@@ -98,8 +103,8 @@ func (t *turn) drift(ctx context.Context, a *attachment) (string, error) {
 			return fmt.Sprintf("the alias record of type %s in zone %s is gone", at.kind, at.zone), nil
 		}
 	}
-	if ok, err := t.parameterIs(ctx, site.target); ok || err != nil {
+	if ok, err := t.seen.parameterIs(ctx, site.target); ok || err != nil {
 		return "", err
 	}
-	return "parameter " + t.parameterName() + " does not hold the domain's target", nil
+	return "parameter " + t.seen.parameterName() + " does not hold the domain's target", nil
 }

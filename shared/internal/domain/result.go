@@ -52,9 +52,9 @@ func (t *turn) describe(a *attachment) contract.DomainResult {
 
 // answer is describe for a caller: complete, and with warnings.
 func (t *turn) answer(ctx context.Context, r *request, a *attachment) (contract.DomainResult, error) {
-	err := t.look(ctx)
+	err := t.seen.look(ctx)
 	if err == nil && a.State == contract.WaitingForCertificate {
-		_, err = t.certificate(ctx, a.Certificate)
+		_, err = t.seen.certificate(ctx, a.Certificate)
 	}
 	result := t.describe(a)
 	result.Warnings = append(result.Warnings, t.warnings(r, a)...)

@@ -34,7 +34,7 @@ type turn struct {
 	token   string
 	request *request
 
-	seen observations
+	seen *observer
 	// sent holds the details of the events that have gone out.
 	sent map[string]bool
 	// stopped says why the turn may not go on.
@@ -48,7 +48,7 @@ type turn struct {
 // open reads a domain's record.
 func (s *Service) open(ctx context.Context, name string) (*turn, error) {
 	row, err := store.Get[record](ctx, s.table, recordKey(name))
-	t := &turn{Service: s, record: row.Value, name: name, revision: row.Revision, seen: newObservations()}
+	t := &turn{Service: s, record: row.Value, name: name, revision: row.Revision, seen: newObserver(s, name)}
 	t.stored = t.encode()
 	return t, err
 }

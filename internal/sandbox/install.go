@@ -18,10 +18,16 @@ import (
 	"imprint/internal/sandbox/wire"
 )
 
+// installation is the stack in a sandbox's services, and the way to remove it.
+type installation struct {
+	*Sandbox
+	undo []func() error
+}
+
 // install creates the stack through the services' own APIs. The table comes
 // first, because it is what refuses a prefix that is in use; the buckets come
 // last, because their test events start the functions.
-func (s *Sandbox) install() error {
+func (s *installation) install() error {
 	for _, step := range []func() error{
 		s.installTable, s.installQueues, s.installTopic, s.installStrategy, s.installRoles, s.installLogGroups,
 		s.installFunctions, s.installRules, s.installBuckets,
@@ -33,9 +39,9 @@ func (s *Sandbox) install() error {
 	return nil
 }
 
-func (s *Sandbox) onClose(undo func() error) { s.uninstall = append(s.uninstall, undo) }
+func (s *installation) onClose(undo func() error) { s.undo = append(s.undo, undo) }
 
-func (s *Sandbox) installTable() error {
+func (s *installation) installTable() error {
 	t, db := s.Stack.Table, s.client("dynamodb")
 	const pk, sk = blueprint.PartitionKey, blueprint.SortKey
 	type pair = map[string]string
@@ -53,7 +59,7 @@ func (s *Sandbox) installTable() error {
 	}, nil)
 }
 
-func (s *Sandbox) installQueues() error {
+func (s *installation) installQueues() error {
 	sqs := s.client("sqs")
 	attributes := map[string]string{"VisibilityTimeout": fmt.Sprint(blueprint.Visibility.Seconds())}
 	for _, f := range s.Stack.Functions {
@@ -70,7 +76,7 @@ func (s *Sandbox) installQueues() error {
 	return nil
 }
 
-func (s *Sandbox) installTopic() error {
+func (s *installation) installTopic() error {
 	if err := s.client("sns").Form("CreateTopic", url.Values{"Name": {s.Stack.AlertTopic}}); err != nil {
 		return err
 	}
@@ -83,7 +89,7 @@ func (s *Sandbox) installTopic() error {
 var jsonHeader = http.Header{"Content-Type": {"application/json"}}
 
 // installStrategy also completes the environment, which holds the strategy's id.
-func (s *Sandbox) installStrategy() error {
+func (s *installation) installStrategy() error {
 	reply, err := s.client("appconfig").Do(http.MethodPost, "/deploymentstrategies", jsonHeader, wire.Marshal(map[string]any{
 		"Name": s.Stack.InstantStrategy, "DeploymentDurationInMinutes": 0, "FinalBakeTimeInMinutes": 0, "GrowthFactor": 100, "ReplicateTo": "NONE",
 	}))
@@ -99,7 +105,7 @@ func (s *Sandbox) installStrategy() error {
 
 // installFunctions leaves out the functions that were not asked for. Their
 // queues exist, and keep their messages.
-func (s *Sandbox) installFunctions() error {
+func (s *installation) installFunctions() error {
 	var aliases []string
 	for _, alias := range blueprint.Aliases {
 		aliases = append(aliases, alias.Name)
@@ -126,7 +132,7 @@ func (s *Sandbox) installFunctions() error {
 }
 
 // registerFunction lets clients find a function with GetFunction.
-func (s *Sandbox) registerFunction(f blueprint.Function) error {
+func (s *installation) registerFunction(f blueprint.Function) error {
 	const functions = "/2015-03-31/functions"
 	if _, err := s.client("lambda").Do(http.MethodPost, functions, jsonHeader, wire.Marshal(map[string]any{
 		"FunctionName": f.Name, "Runtime": "provided.al2023", "Handler": "bootstrap", "Timeout": int(blueprint.Timeout.Seconds()),
@@ -142,7 +148,7 @@ func (s *Sandbox) registerFunction(f blueprint.Function) error {
 	return nil
 }
 
-func (s *Sandbox) installRules() error {
+func (s *installation) installRules() error {
 	events := s.client("events")
 	if err := events.JSON("CreateEventBus", map[string]string{"Name": s.Stack.EventBus}, nil); err != nil {
 		return err
@@ -160,7 +166,7 @@ func (s *Sandbox) installRules() error {
 	return nil
 }
 
-func (s *Sandbox) targets(r blueprint.Rule) []eventbridge.Target {
+func (s *installation) targets(r blueprint.Rule) []eventbridge.Target {
 	var targets []eventbridge.Target
 	for _, f := range s.Stack.Functions {
 		if r.Reaches(f) && slices.Contains(s.options.Functions, f.ShortName) {
@@ -176,7 +182,7 @@ func (s *Sandbox) targets(r blueprint.Rule) []eventbridge.Target {
 	return targets
 }
 
-func (s *Sandbox) installBuckets() error {
+func (s *installation) installBuckets() error {
 	put := func(path, body string) error {
 		_, err := s.client("s3").Do(http.MethodPut, "/"+path, http.Header{"Content-Type": {"application/xml"}}, []byte(body))
 		return err

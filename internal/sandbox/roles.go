@@ -21,7 +21,7 @@ type roles struct {
 }
 
 // installRoles takes the allow-lists from the environment, so that the roles and the functions agree.
-func (s *Sandbox) installRoles() error {
+func (s *installation) installRoles() error {
 	if !s.options.Roles {
 		return nil
 	}
@@ -102,7 +102,7 @@ func streamOf(f blueprint.Function) logStream {
 }
 
 // installLogGroups gives a denial in the background the place where it shows on AWS.
-func (s *Sandbox) installLogGroups() error {
+func (s *installation) installLogGroups() error {
 	if !s.options.Roles {
 		return nil
 	}

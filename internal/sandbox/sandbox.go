@@ -93,12 +93,12 @@ type Sandbox struct {
 	certificates *acm.Service
 
 	// moving holds a token while Advance or the passing of real time runs what is due.
-	moving    chan struct{}
-	ctx       context.Context
-	stop      context.CancelFunc
-	running   sync.WaitGroup
-	uninstall []func() error
-	closing   sync.Once
+	moving       chan struct{}
+	ctx          context.Context
+	stop         context.CancelFunc
+	running      sync.WaitGroup
+	installation installation
+	closing      sync.Once
 }
 
 // Start installs the stack and begins to serve.
@@ -125,7 +125,8 @@ func Start(options Options) (*Sandbox, error) {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.connect(backends)
 	s.server = wire.Serve(listener, s.routes())
-	if err := s.install(); err != nil {
+	s.installation.Sandbox = s
+	if err := s.installation.install(); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("install the stack %s: %w", options.Prefix, err)
 	}
@@ -189,9 +190,7 @@ func (s *Sandbox) Close() (err error) {
 		s.lambda.Close()
 		err = s.server.Close()
 		_ = s.clock.Idle(context.Background())
-		for _, undo := range slices.Backward(s.uninstall) {
-			err = errors.Join(err, undo())
-		}
+		err = errors.Join(err, s.installation.uninstall())
 	})
 	return err
 }

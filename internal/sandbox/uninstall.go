@@ -2,12 +2,21 @@ package sandbox
 
 import (
 	"encoding/xml"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 )
 
-func (s *Sandbox) deleteParameters() error {
+// uninstall removes whatever install made, the last thing first.
+func (s *installation) uninstall() (err error) {
+	for _, undo := range slices.Backward(s.undo) {
+		err = errors.Join(err, undo())
+	}
+	return err
+}
+
+func (s *installation) deleteParameters() error {
 	for {
 		var out struct{ Parameters []struct{ Name string } }
 		in := map[string]any{"Path": "/" + s.Stack.Prefix + "/", "Recursive": true, "MaxResults": 10}
@@ -22,7 +31,7 @@ func (s *Sandbox) deleteParameters() error {
 	}
 }
 
-func (s *Sandbox) deleteBucket(bucket string) error {
+func (s *installation) deleteBucket(bucket string) error {
 	type version struct {
 		Key string
 		ID  string `xml:"VersionId"`

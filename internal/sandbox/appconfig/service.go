@@ -31,13 +31,12 @@ type Service struct {
 	apps        collection[*application]
 	strategies  collection[*strategy]
 	experiments collection[*experiment]
-	// tags has an entry, by ARN, for every resource that can be tagged.
-	tags map[string]map[string]string
+	tags        tagStore
 }
 
 // New returns an account that holds only the predefined strategies.
 func New(world sim.World) *Service {
-	s := &Service{world: world, tags: map[string]map[string]string{}}
+	s := &Service{world: world, tags: tagStore{}}
 	s.addPredefinedStrategies()
 	return s
 }

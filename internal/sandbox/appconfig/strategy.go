@@ -82,7 +82,7 @@ func (s *Service) createStrategy(r *request) (any, error) {
 		return nil, err
 	}
 	st.identity = s.newIdentity()
-	if err := s.register(r, st.arn()); err != nil {
+	if err := s.tags.register(r, st.arn()); err != nil {
 		return nil, err
 	}
 	s.strategies = append(s.strategies, st)
@@ -106,7 +106,7 @@ func (s *Service) deleteStrategy(r *request) (any, error) {
 	st, err := s.customStrategy(r.path["strategy"])
 	if err == nil {
 		s.strategies.remove(st.ID)
-		s.unregister(st.arn())
+		s.tags.unregister(st.arn())
 	}
 	return nil, err
 }

@@ -2,21 +2,24 @@ package route53
 
 import "time"
 
+// changeLog has the time of each change, by id.
+type changeLog map[string]time.Time
+
 type changeAnswer struct {
 	ChangeID    string    `xml:"ChangeInfo>Id"`
 	Status      string    `xml:"ChangeInfo>Status"`
 	SubmittedAt time.Time `xml:"ChangeInfo>SubmittedAt"`
 }
 
-func (s *Service) newChange(r *request) changeAnswer {
+func (c changeLog) newChange(r *request) changeAnswer {
 	id := newID("C")
-	s.changes[id] = r.now.UTC().Truncate(time.Millisecond)
-	return changeAnswer{"/change/" + id, "PENDING", s.changes[id]}
+	c[id] = r.now.UTC().Truncate(time.Millisecond)
+	return changeAnswer{"/change/" + id, "PENDING", c[id]}
 }
 
-func (s *Service) getChange(r *request) (any, error) {
+func (c changeLog) getChange(r *request) (any, error) {
 	id := r.path["change"]
-	at, ok := s.changes[id]
+	at, ok := c[id]
 	if !ok {
 		return nil, missing("NoSuchChange", "A change with the specified change ID does not exist.")
 	}

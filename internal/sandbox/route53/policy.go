@@ -48,19 +48,22 @@ func (p *policy) surviving() []*policyVersion {
 	return slices.DeleteFunc(slices.Clone(p.versions), func(v *policyVersion) bool { return v.deleted })
 }
 
+// policyStore holds the traffic policies, oldest first.
+type policyStore struct{ policies []*policy }
+
 // listedPolicies leaves out those with no version left, whose ids still work.
-func (s *Service) listedPolicies() []*policy {
+func (s *policyStore) listedPolicies() []*policy {
 	return slices.DeleteFunc(slices.Clone(s.policies), func(p *policy) bool { return len(p.surviving()) == 0 })
 }
 
-func (s *Service) policy(id string) (*policy, error) {
+func (s *policyStore) policy(id string) (*policy, error) {
 	if p := find(s.policies, func(p *policy) bool { return p.id == id }); p != nil {
 		return p, nil
 	}
 	return nil, missing("NoSuchTrafficPolicy", "")
 }
 
-func (s *Service) policyVersion(id, number string, evenDeleted bool) (*policyVersion, error) {
+func (s *policyStore) policyVersion(id, number string, evenDeleted bool) (*policyVersion, error) {
 	n, _ := strconv.Atoi(number)
 	p, err := s.policy(id)
 	if err := cmp.Or(require(n >= 1 && n <= maxVersions, "version", "have value between 1 and 1000"), err); err != nil {
@@ -85,7 +88,7 @@ func (p *policy) add(r *request, in policyInput) (any, error) {
 	return policyAnswer{v}, nil
 }
 
-func (s *Service) createPolicy(r *request) (any, error) {
+func (s *policyStore) createPolicy(r *request) (any, error) {
 	var in policyInput
 	if err := in.read(r); err != nil {
 		return nil, err
@@ -104,7 +107,7 @@ func (s *Service) createPolicy(r *request) (any, error) {
 	return out, err
 }
 
-func (s *Service) createPolicyVersion(r *request) (any, error) {
+func (s *policyStore) createPolicyVersion(r *request) (any, error) {
 	var in policyInput
 	p, err := s.policy(r.path["trafficpolicy"])
 	if err := cmp.Or(in.read(r), err); err != nil {
@@ -114,12 +117,12 @@ func (s *Service) createPolicyVersion(r *request) (any, error) {
 }
 
 // getPolicy returns deleted versions too, as AWS does.
-func (s *Service) getPolicy(r *request) (any, error) {
+func (s *policyStore) getPolicy(r *request) (any, error) {
 	v, err := s.policyVersion(r.path["trafficpolicy"], r.path["version"], true)
 	return policyAnswer{v}, err
 }
 
-func (s *Service) updatePolicyComment(r *request) (any, error) {
+func (s *policyStore) updatePolicyComment(r *request) (any, error) {
 	var in policyInput
 	if err := in.read(r); err != nil {
 		return nil, err
@@ -144,7 +147,7 @@ func (s *Service) deletePolicy(r *request) (any, error) {
 	return nil, nil
 }
 
-func (s *Service) listPolicies(r *request) (any, error) {
+func (s *policyStore) listPolicies(r *request) (any, error) {
 	type summary struct {
 		ID                                string `xml:"Id"`
 		Name, Type                        string
@@ -164,7 +167,7 @@ func (s *Service) listPolicies(r *request) (any, error) {
 	}{summaries, cmp.Or(next, &policy{}).id, p}, err
 }
 
-func (s *Service) listPolicyVersions(r *request) (any, error) {
+func (s *policyStore) listPolicyVersions(r *request) (any, error) {
 	marker := cmp.Or(r.query("trafficpolicyversion"), "1")
 	start, notNumber := strconv.Atoi(marker)
 	policy, err := s.policy(r.path["trafficpolicy"])

@@ -38,19 +38,19 @@ const (
 type Service struct {
 	world sim.World
 
-	mu      sync.Mutex
-	zones   []*zone
-	changes map[string]time.Time
-	checks  []*healthCheck
+	mu     sync.Mutex
+	zones  []*zone
+	checks []*healthCheck
 	// tags has an entry, by "<type>/<id>", for every zone and health check.
 	tags      map[string]map[string]string
-	policies  []*policy
 	instances []*instance
+	policyStore
+	changeLog
 }
 
 // New returns an empty account with AWS's default quotas.
 func New(world sim.World) *Service {
-	return &Service{world: world, changes: map[string]time.Time{}, tags: map[string]map[string]string{}}
+	return &Service{world: world, changeLog: changeLog{}, tags: map[string]map[string]string{}}
 }
 
 type request struct {

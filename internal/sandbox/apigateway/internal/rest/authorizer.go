@@ -40,20 +40,20 @@ func (au *authorizer) check() error {
 	)
 }
 
-func (d *definition) putAuthorizer(au *authorizer) error {
-	if d.Authorizers[au.ID] == nil && len(d.Authorizers) >= wire.MaxAuthorizers {
+func (p *parts) putAuthorizer(au *authorizer) error {
+	if p.Authorizers[au.ID] == nil && len(p.Authorizers) >= wire.MaxAuthorizers {
 		return wire.OverQuota("Authorizers for this API")
 	}
 	if err := au.check(); err != nil {
 		return err
 	}
-	d.Authorizers[au.ID] = au
+	p.Authorizers[au.ID] = au
 	return nil
 }
 
 // authorizerID is the id of the authorizer with a name, or empty.
-func (d *definition) authorizerID(name string) string {
-	for id, au := range d.Authorizers {
+func (p *parts) authorizerID(name string) string {
+	for id, au := range p.Authorizers {
 		if au.Name == name {
 			return id
 		}
@@ -61,25 +61,25 @@ func (d *definition) authorizerID(name string) string {
 	return ""
 }
 
-func (a *api) authorizer(r *wire.Request) (*authorizer, error) {
-	return wire.Lookup(a.Authorizers, r.Vars["authorizer"], wire.NotFound("Invalid Authorizer identifier specified"))
+func (p *parts) authorizer(r *wire.Request) (*authorizer, error) {
+	return wire.Lookup(p.Authorizers, r.Vars["authorizer"], wire.NotFound("Invalid Authorizer identifier specified"))
 }
 
-func (a *api) listAuthorizers(r *wire.Request) (any, error) { return wire.Page(r, a.Authorizers) }
+func (p *parts) listAuthorizers(r *wire.Request) (any, error) { return wire.Page(r, p.Authorizers) }
 
-func (a *api) createAuthorizer(r *wire.Request) (any, error) {
+func (p *parts) createAuthorizer(r *wire.Request) (any, error) {
 	au := &authorizer{}
 	if err := r.Decode(au); err != nil {
 		return nil, err
 	}
-	if a.authorizerID(au.Name) != "" {
+	if p.authorizerID(au.Name) != "" {
 		return nil, wire.BadRequest("Authorizer name must be unique. Authorizer %s already exists in this RestApi.", au.Name)
 	}
 	au.ID = wire.NewID(6)
-	return au, a.putAuthorizer(au)
+	return au, p.putAuthorizer(au)
 }
 
-func (*api) updateAuthorizer(au *authorizer, r *wire.Request) (any, error) {
+func (au *authorizer) update(r *wire.Request) (any, error) {
 	return wire.Patch(r, au, func(au *authorizer) wire.Fields {
 		return wire.Fields{
 			"/name": &au.Name, "/type": &au.Type, "/authType": &au.AuthType, "/providerARNs": &au.ProviderARNs,
@@ -89,10 +89,10 @@ func (*api) updateAuthorizer(au *authorizer, r *wire.Request) (any, error) {
 	}, (*authorizer).check)
 }
 
-func (a *api) deleteAuthorizer(au *authorizer, _ *wire.Request) (any, error) {
-	err := a.checkUnused("authorizer", au.Name, func(m *method) bool { return m.AuthorizerID == au.ID })
+func (d *definition) deleteAuthorizer(au *authorizer, _ *wire.Request) (any, error) {
+	err := d.checkUnused("authorizer", au.Name, func(m *method) bool { return m.AuthorizerID == au.ID })
 	if err == nil {
-		delete(a.Authorizers, au.ID)
+		delete(d.Authorizers, au.ID)
 	}
 	return nil, err
 }

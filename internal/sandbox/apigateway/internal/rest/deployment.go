@@ -113,7 +113,7 @@ func (a *api) deployment(r *wire.Request) (*deployment, error) {
 
 func (a *api) listDeployments(r *wire.Request) (any, error) { return wire.Page(r, a.deployments) }
 
-func (*api) getDeployment(d *deployment, r *wire.Request) (any, error) {
+func (d *deployment) get(r *wire.Request) (any, error) {
 	view := d.deploymentView
 	if slices.Contains(r.Query["embed"], "apisummary") {
 		for path, m := range d.snapshot.methods() {
@@ -125,7 +125,7 @@ func (*api) getDeployment(d *deployment, r *wire.Request) (any, error) {
 	return view, nil
 }
 
-func (*api) updateDeployment(d *deployment, r *wire.Request) (any, error) {
+func (d *deployment) update(r *wire.Request) (any, error) {
 	return wire.Patch(r, &d.deploymentView,
 		func(v *deploymentView) wire.Fields { return wire.Fields{"/description": &v.Description} },
 		func(v *deploymentView) error { return wire.CheckDescription(v.Description) })

@@ -32,12 +32,12 @@ func checkResponseType(kind string) error {
 
 // responseOf returns the customised response of a type, or a new stock one. A
 // server error's follows DEFAULT_5XX.
-func (d *definition) responseOf(kind string) *gatewayResponse {
-	if own := d.GatewayResponses[kind]; own != nil {
+func (p *parts) responseOf(kind string) *gatewayResponse {
+	if own := p.GatewayResponses[kind]; own != nil {
 		return own
 	}
 	g := &gatewayResponse{}
-	if parent := d.GatewayResponses["DEFAULT_5XX"]; parent != nil && strings.HasPrefix(stockStatus[kind], "5") {
+	if parent := p.GatewayResponses["DEFAULT_5XX"]; parent != nil && strings.HasPrefix(stockStatus[kind], "5") {
 		g = wire.Clone(parent)
 	}
 	g.Type, g.Default = kind, true
@@ -56,47 +56,47 @@ func (g *gatewayResponse) filled() *gatewayResponse {
 	return g
 }
 
-func (d *definition) customise(g *gatewayResponse) error {
+func (p *parts) customise(g *gatewayResponse) error {
 	if err := cmp.Or(checkResponseType(g.Type), checkStatus(cmp.Or(g.StatusCode, "400")), checkSources(g.Parameters)); err != nil {
 		return err
 	}
 	g.Default = false
-	d.GatewayResponses[g.Type] = g
+	p.GatewayResponses[g.Type] = g
 	return nil
 }
 
-func (a *api) gatewayResponse(r *wire.Request) (*gatewayResponse, error) {
-	return a.responseOf(r.Vars["type"]), checkResponseType(r.Vars["type"])
+func (p *parts) gatewayResponse(r *wire.Request) (*gatewayResponse, error) {
+	return p.responseOf(r.Vars["type"]), checkResponseType(r.Vars["type"])
 }
 
 // listGatewayResponses is not paged, on AWS either.
-func (a *api) listGatewayResponses(*wire.Request) (any, error) {
+func (p *parts) listGatewayResponses(*wire.Request) (any, error) {
 	var list wire.ListV1[*gatewayResponse]
 	for kind := range stockStatus {
-		list.Items = append(list.Items, a.responseOf(kind))
+		list.Items = append(list.Items, p.responseOf(kind))
 	}
 	return list, nil
 }
 
-func (a *api) putGatewayResponse(r *wire.Request) (any, error) {
+func (p *parts) putGatewayResponse(r *wire.Request) (any, error) {
 	g := &gatewayResponse{}
 	if err := r.Decode(g); err != nil {
 		return nil, err
 	}
 	g.Type = r.Vars["type"]
-	return g, a.customise(g.filled())
+	return g, p.customise(g.filled())
 }
 
-func (a *api) updateGatewayResponse(g *gatewayResponse, r *wire.Request) (any, error) {
+func (p *parts) updateGatewayResponse(g *gatewayResponse, r *wire.Request) (any, error) {
 	return wire.Patch(r, g, func(g *gatewayResponse) wire.Fields {
 		return wire.Fields{"/statusCode": &g.StatusCode, "/responseParameters": &g.Parameters, "/responseTemplates": &g.Templates}
-	}, a.customise)
+	}, p.customise)
 }
 
-func (a *api) deleteGatewayResponse(g *gatewayResponse, _ *wire.Request) (any, error) {
+func (p *parts) deleteGatewayResponse(g *gatewayResponse, _ *wire.Request) (any, error) {
 	if g.Default {
 		return nil, wire.NotFound("Gateway response type not defined on api")
 	}
-	delete(a.GatewayResponses, g.Type)
+	delete(p.GatewayResponses, g.Type)
 	return nil, nil
 }

@@ -144,8 +144,8 @@ func (m *method) checkIntegration(in *integration) error {
 	return in.check()
 }
 
-func (a *api) integration(r *wire.Request) (*integration, error) {
-	m, err := a.method(r)
+func (d *definition) integration(r *wire.Request) (*integration, error) {
+	m, err := d.method(r)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func (a *api) integration(r *wire.Request) (*integration, error) {
 	return m.Integration, nil
 }
 
-func (*api) putIntegration(m *method, r *wire.Request) (any, error) {
+func (m *method) putIntegration(r *wire.Request) (any, error) {
 	in := &integration{}
 	if err := cmp.Or(r.Decode(in), m.checkIntegration(in)); err != nil {
 		return nil, err
@@ -165,7 +165,7 @@ func (*api) putIntegration(m *method, r *wire.Request) (any, error) {
 	return in, nil
 }
 
-func (*api) updateIntegration(in *integration, r *wire.Request) (any, error) {
+func (in *integration) update(r *wire.Request) (any, error) {
 	return wire.Patch(r, in, func(in *integration) wire.Fields {
 		return wire.Fields{
 			"/httpMethod": &in.HTTPMethod, "/uri": &in.URI, "/credentials": &in.Credentials,
@@ -179,7 +179,7 @@ func (*api) updateIntegration(in *integration, r *wire.Request) (any, error) {
 	}, (*integration).check)
 }
 
-func (*api) deleteIntegration(m *method, _ *wire.Request) (any, error) {
+func (m *method) deleteIntegration(_ *wire.Request) (any, error) {
 	if m.Integration == nil {
 		return nil, errNoIntegration
 	}
@@ -187,15 +187,15 @@ func (*api) deleteIntegration(m *method, _ *wire.Request) (any, error) {
 	return nil, nil
 }
 
-func (a *api) integrationResponse(r *wire.Request) (*integrationResponse, error) {
-	in, err := a.integration(r)
+func (d *definition) integrationResponse(r *wire.Request) (*integrationResponse, error) {
+	in, err := d.integration(r)
 	if err != nil {
 		return nil, err
 	}
 	return wire.Lookup(in.Responses, r.Vars["status"], errNoResponse)
 }
 
-func (*api) putIntegrationResponse(m *method, r *wire.Request) (any, error) {
+func (m *method) putIntegrationResponse(r *wire.Request) (any, error) {
 	if m.Integration == nil {
 		return nil, errNoIntegration
 	}
@@ -211,8 +211,8 @@ func (*api) putIntegrationResponse(m *method, r *wire.Request) (any, error) {
 	return res, nil
 }
 
-func (a *api) updateIntegrationResponse(res *integrationResponse, r *wire.Request) (any, error) {
-	m, err := a.method(r)
+func (d *definition) updateIntegrationResponse(res *integrationResponse, r *wire.Request) (any, error) {
+	m, err := d.method(r)
 	if err != nil {
 		return nil, err
 	}
@@ -224,6 +224,6 @@ func (a *api) updateIntegrationResponse(res *integrationResponse, r *wire.Reques
 	}, m.checkIntegrationResponse)
 }
 
-func (*api) deleteIntegrationResponse(in *integration, r *wire.Request) (any, error) {
+func (in *integration) deleteResponse(r *wire.Request) (any, error) {
 	return nil, deleteResponse(in.Responses, r)
 }

@@ -94,15 +94,15 @@ func checkStatus(code string) error {
 	return wire.Require(statusCode.MatchString(code), "Invalid status code specified")
 }
 
-func (a *api) method(r *wire.Request) (*method, error) {
-	res, err := a.resource(r)
+func (d *definition) method(r *wire.Request) (*method, error) {
+	res, err := d.resource(r)
 	if err != nil {
 		return nil, err
 	}
 	return wire.Lookup(res.Methods, r.Vars["method"], wire.NotFound("Invalid Method identifier specified"))
 }
 
-func (a *api) putMethod(res *resource, r *wire.Request) (any, error) {
+func (d *definition) putMethod(res *resource, r *wire.Request) (any, error) {
 	m := &method{}
 	if err := r.Decode(m); err != nil {
 		return nil, err
@@ -111,14 +111,14 @@ func (a *api) putMethod(res *resource, r *wire.Request) (any, error) {
 	if res.Methods[m.HTTPMethod] != nil {
 		return nil, wire.Conflict("Method already exists for this resource")
 	}
-	if err := a.checkMethod(m); err != nil {
+	if err := d.checkMethod(m); err != nil {
 		return nil, err
 	}
 	wire.Put(&res.Methods, m.HTTPMethod, m)
 	return m, nil
 }
 
-func (a *api) updateMethod(m *method, r *wire.Request) (any, error) {
+func (d *definition) updateMethod(m *method, r *wire.Request) (any, error) {
 	return wire.Patch(r, m, func(m *method) wire.Fields {
 		return wire.Fields{
 			"/authorizationType": &m.AuthorizationType, "/authorizerId": &m.AuthorizerID,
@@ -126,23 +126,23 @@ func (a *api) updateMethod(m *method, r *wire.Request) (any, error) {
 			"/requestValidatorId": &m.ValidatorID, "/operationName": &m.OperationName,
 			"/requestParameters": &m.Parameters, "/requestModels": &m.Models,
 		}
-	}, a.checkMethod)
+	}, d.checkMethod)
 }
 
-func (a *api) deleteMethod(m *method, r *wire.Request) (any, error) {
-	delete(a.Resources[r.Vars["resource"]].Methods, m.HTTPMethod)
+func (d *definition) deleteMethod(m *method, r *wire.Request) (any, error) {
+	delete(d.Resources[r.Vars["resource"]].Methods, m.HTTPMethod)
 	return nil, nil
 }
 
-func (a *api) methodResponse(r *wire.Request) (*methodResponse, error) {
-	m, err := a.method(r)
+func (d *definition) methodResponse(r *wire.Request) (*methodResponse, error) {
+	m, err := d.method(r)
 	if err != nil {
 		return nil, err
 	}
 	return wire.Lookup(m.Responses, r.Vars["status"], errNoResponse)
 }
 
-func (a *api) putMethodResponse(m *method, r *wire.Request) (any, error) {
+func (d *definition) putMethodResponse(m *method, r *wire.Request) (any, error) {
 	res := &methodResponse{}
 	if err := r.Decode(res); err != nil {
 		return nil, err
@@ -151,20 +151,20 @@ func (a *api) putMethodResponse(m *method, r *wire.Request) (any, error) {
 	if m.Responses[res.StatusCode] != nil {
 		return nil, wire.Conflict("Response already exists for this resource")
 	}
-	if err := a.checkMethodResponse(res); err != nil {
+	if err := d.checkMethodResponse(res); err != nil {
 		return nil, err
 	}
 	wire.Put(&m.Responses, res.StatusCode, res)
 	return res, nil
 }
 
-func (a *api) updateMethodResponse(res *methodResponse, r *wire.Request) (any, error) {
+func (d *definition) updateMethodResponse(res *methodResponse, r *wire.Request) (any, error) {
 	return wire.Patch(r, res, func(res *methodResponse) wire.Fields {
 		return wire.Fields{"/responseParameters": &res.Parameters, "/responseModels": &res.Models}
-	}, a.checkMethodResponse)
+	}, d.checkMethodResponse)
 }
 
-func (*api) deleteMethodResponse(m *method, r *wire.Request) (any, error) {
+func (m *method) deleteResponse(r *wire.Request) (any, error) {
 	return nil, deleteResponse(m.Responses, r)
 }
 

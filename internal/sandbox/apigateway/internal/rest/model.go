@@ -29,22 +29,22 @@ func (m *model) check() error {
 	)
 }
 
-func (d *definition) putModel(m *model) error {
+func (p *parts) putModel(m *model) error {
 	if err := m.check(); err != nil {
 		return err
 	}
 	m.ID = wire.NewID(6)
-	d.Models[m.Name] = m
+	p.Models[m.Name] = m
 	return nil
 }
 
 // addStockModels adds the two that an API has when it is created empty.
-func (d *definition) addStockModels() {
+func (p *parts) addStockModels() {
 	for name, schema := range map[string]string{
 		"Empty": `{"title":"Empty Schema","type":"object"}`,
 		"Error": `{"title":"Error Schema","type":"object","properties":{"message":{"type":"string"}}}`,
 	} {
-		d.Models[name] = &model{ID: wire.NewID(6), Name: name, Schema: schema, ContentType: jsonType}
+		p.Models[name] = &model{ID: wire.NewID(6), Name: name, Schema: schema, ContentType: jsonType}
 	}
 }
 
@@ -58,39 +58,39 @@ func (d *definition) checkUnused(kind, name string, uses func(*method) bool) err
 	return nil
 }
 
-func (a *api) model(r *wire.Request) (*model, error) {
-	return wire.Lookup(a.Models, r.Vars["model"], wire.NotFound("Invalid model name specified: %s", r.Vars["model"]))
+func (p *parts) model(r *wire.Request) (*model, error) {
+	return wire.Lookup(p.Models, r.Vars["model"], wire.NotFound("Invalid model name specified: %s", r.Vars["model"]))
 }
 
-func (a *api) listModels(r *wire.Request) (any, error) {
+func (p *parts) listModels(r *wire.Request) (any, error) {
 	byID := map[string]*model{}
-	for _, m := range a.Models {
+	for _, m := range p.Models {
 		byID[m.ID] = m
 	}
 	return wire.Page(r, byID)
 }
 
-func (a *api) createModel(r *wire.Request) (any, error) {
+func (p *parts) createModel(r *wire.Request) (any, error) {
 	m := &model{}
 	if err := r.Decode(m); err != nil {
 		return nil, err
 	}
-	if a.Models[m.Name] != nil {
+	if p.Models[m.Name] != nil {
 		return nil, wire.Conflict("Model name already exists for this REST API")
 	}
-	return m, a.putModel(m)
+	return m, p.putModel(m)
 }
 
-func (*api) updateModel(m *model, r *wire.Request) (any, error) {
+func (m *model) update(r *wire.Request) (any, error) {
 	return wire.Patch(r, m, func(m *model) wire.Fields {
 		return wire.Fields{"/description": &m.Description, "/schema": &m.Schema}
 	}, (*model).check)
 }
 
-func (a *api) deleteModel(m *model, _ *wire.Request) (any, error) {
-	err := a.checkUnused("model", m.Name, func(user *method) bool { return slices.Contains(wire.Values(user.Models), m.Name) })
+func (d *definition) deleteModel(m *model, _ *wire.Request) (any, error) {
+	err := d.checkUnused("model", m.Name, func(user *method) bool { return slices.Contains(wire.Values(user.Models), m.Name) })
 	if err == nil {
-		delete(a.Models, m.Name)
+		delete(d.Models, m.Name)
 	}
 	return nil, err
 }

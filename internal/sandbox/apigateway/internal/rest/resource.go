@@ -14,8 +14,14 @@ import (
 type definition struct {
 	Settings settings
 	RootID   string
-	// Models are by name and gateway responses by type; the rest are by id.
-	Resources        map[string]*resource
+	// Resources are by id.
+	Resources map[string]*resource
+	parts
+}
+
+// parts are what a definition has beside its resources. Models are by name and
+// gateway responses by type; the rest are by id.
+type parts struct {
 	Models           map[string]*model
 	Authorizers      map[string]*authorizer
 	Validators       map[string]*validator
@@ -26,8 +32,10 @@ func newDefinition(rootID string) *definition {
 	return &definition{
 		RootID:    rootID,
 		Resources: map[string]*resource{rootID: {ID: rootID, Path: "/"}},
-		Models:    map[string]*model{}, Authorizers: map[string]*authorizer{},
-		Validators: map[string]*validator{}, GatewayResponses: map[string]*gatewayResponse{},
+		parts: parts{
+			Models: map[string]*model{}, Authorizers: map[string]*authorizer{},
+			Validators: map[string]*validator{}, GatewayResponses: map[string]*gatewayResponse{},
+		},
 	}
 }
 
@@ -115,38 +123,38 @@ func (res *resource) view(r *wire.Request) resource {
 	return v
 }
 
-func (a *api) resource(r *wire.Request) (*resource, error) {
-	return wire.Lookup(a.Resources, r.Vars["resource"], errNoResource)
+func (d *definition) resource(r *wire.Request) (*resource, error) {
+	return wire.Lookup(d.Resources, r.Vars["resource"], errNoResource)
 }
 
-func (a *api) listResources(r *wire.Request) (any, error) {
-	return wire.PageOf(r, a.Resources, func(res *resource) resource { return res.view(r) })
+func (d *definition) listResources(r *wire.Request) (any, error) {
+	return wire.PageOf(r, d.Resources, func(res *resource) resource { return res.view(r) })
 }
 
-func (*api) getResource(res *resource, r *wire.Request) (any, error) { return res.view(r), nil }
+func (res *resource) get(r *wire.Request) (any, error) { return res.view(r), nil }
 
-func (a *api) createResource(parent *resource, r *wire.Request) (any, error) {
+func (d *definition) createResource(parent *resource, r *wire.Request) (any, error) {
 	var in struct{ PathPart string }
 	if err := r.Decode(&in); err != nil {
 		return nil, err
 	}
-	return a.addResource(parent, in.PathPart, wire.NewID(6))
+	return d.addResource(parent, in.PathPart, wire.NewID(6))
 }
 
-func (a *api) updateResource(res *resource, r *wire.Request) (any, error) {
-	if res.ID == a.RootID {
+func (d *definition) updateResource(res *resource, r *wire.Request) (any, error) {
+	if res.ID == d.RootID {
 		return nil, wire.BadRequest("Root resource cannot be updated")
 	}
 	fields := func(next *resource) wire.Fields {
 		return wire.Fields{"/pathPart": &next.PathPart, "/parentId": &next.ParentID}
 	}
 	_, err := wire.Patch(r, res, fields, func(next *resource) error {
-		if parent := a.Resources[next.ParentID]; parent != nil && parent.within(res) {
+		if parent := d.Resources[next.ParentID]; parent != nil && parent.within(res) {
 			return wire.BadRequest("Resources cannot be cyclical.")
 		}
-		return a.checkPlace(next)
+		return d.checkPlace(next)
 	})
-	a.repath(res)
+	d.repath(res)
 	return res.view(r), err
 }
 
@@ -159,13 +167,13 @@ func (d *definition) repath(res *resource) {
 	}
 }
 
-func (a *api) deleteResource(top *resource, _ *wire.Request) (any, error) {
-	if top.ID == a.RootID {
+func (d *definition) deleteResource(top *resource, _ *wire.Request) (any, error) {
+	if top.ID == d.RootID {
 		return nil, wire.BadRequest("Cannot delete the root resource")
 	}
-	for id, res := range a.Resources {
+	for id, res := range d.Resources {
 		if res.within(top) {
-			delete(a.Resources, id)
+			delete(d.Resources, id)
 		}
 	}
 	return nil, nil

@@ -62,6 +62,11 @@ func with[T any](find func(*api, *wire.Request) (T, error), handle func(*api, T,
 	}
 }
 
+// on is like with, for a handler that needs only what was found.
+func on[T any](find func(*api, *wire.Request) (T, error), handle func(T, *wire.Request) (any, error)) func(*api, *wire.Request) (any, error) {
+	return with(find, func(_ *api, found T, r *wire.Request) (any, error) { return handle(found, r) })
+}
+
 // show is the handler that returns what find looks up.
 func show[T any](find func(*api, *wire.Request) (T, error)) func(*api, *wire.Request) (any, error) {
 	return func(a *api, r *wire.Request) (any, error) { return find(a, r) }
@@ -72,8 +77,8 @@ func (s *Store) releaseRoutes() []wire.Route {
 	return []wire.Route{
 		wire.NewRoute("CreateDeployment", "POST /restapis/{api}/deployments", created, wire.On(s.apiOrConflict, (*api).createDeployment), wire.DeploymentLimit),
 		s.under("GetDeployments", "GET", "/deployments", ok, (*api).listDeployments),
-		s.under("GetDeployment", "GET", d, ok, with((*api).deployment, (*api).getDeployment)),
-		s.under("UpdateDeployment", "PATCH", d, ok, with((*api).deployment, (*api).updateDeployment)),
+		s.under("GetDeployment", "GET", d, ok, on((*api).deployment, (*deployment).get)),
+		s.under("UpdateDeployment", "PATCH", d, ok, on((*api).deployment, (*deployment).update)),
 		s.under("DeleteDeployment", "DELETE", d, accepted, with((*api).deployment, (*api).deleteDeployment)),
 
 		s.under("CreateStage", "POST", "/stages", created, (*api).createStage, wire.Tagging),
@@ -81,8 +86,8 @@ func (s *Store) releaseRoutes() []wire.Route {
 		s.under("GetStage", "GET", st, ok, show((*api).stage)),
 		s.under("UpdateStage", "PATCH", st, ok, with((*api).stage, (*api).updateStage)),
 		s.under("DeleteStage", "DELETE", st, accepted, with((*api).stage, s.deleteStage)),
-		s.under("FlushStageCache", "DELETE", st+"/cache/data", accepted, with((*api).stage, (*api).flushCache)),
-		s.under("FlushStageAuthorizersCache", "DELETE", st+"/cache/authorizers", accepted, with((*api).stage, (*api).flushAuthorizers)),
+		s.under("FlushStageCache", "DELETE", st+"/cache/data", accepted, on((*api).stage, (*stage).flushCache)),
+		s.under("FlushStageAuthorizersCache", "DELETE", st+"/cache/authorizers", accepted, on((*api).stage, (*stage).flushAuthorizers)),
 		s.under("GetExport", "GET", st+"/exports/{type}", ok, with((*api).stage, (*api).export)),
 	}
 }
@@ -98,7 +103,7 @@ func (s *Store) resourceRoutes() []wire.Route {
 	return []wire.Route{
 		s.under("GetResources", "GET", "/resources", ok, (*api).listResources, wire.Limited("GetResources", 400*time.Millisecond, 5)),
 		s.under("CreateResource", "POST", res, created, with((*api).resource, (*api).createResource)),
-		s.under("GetResource", "GET", res, ok, with((*api).resource, (*api).getResource)),
+		s.under("GetResource", "GET", res, ok, on((*api).resource, (*resource).get)),
 		s.under("UpdateResource", "PATCH", res, ok, with((*api).resource, (*api).updateResource)),
 		s.under("DeleteResource", "DELETE", res, accepted, with((*api).resource, (*api).deleteResource)),
 
@@ -110,17 +115,17 @@ func (s *Store) resourceRoutes() []wire.Route {
 		s.under("PutMethodResponse", "PUT", mr, created, with((*api).method, (*api).putMethodResponse)),
 		s.under("GetMethodResponse", "GET", mr, ok, show((*api).methodResponse)),
 		s.under("UpdateMethodResponse", "PATCH", mr, created, with((*api).methodResponse, (*api).updateMethodResponse)),
-		s.under("DeleteMethodResponse", "DELETE", mr, gone, with((*api).method, (*api).deleteMethodResponse)),
+		s.under("DeleteMethodResponse", "DELETE", mr, gone, on((*api).method, (*method).deleteResponse)),
 
-		s.under("PutIntegration", "PUT", in, created, with((*api).method, (*api).putIntegration), wire.PassingRole),
+		s.under("PutIntegration", "PUT", in, created, on((*api).method, (*method).putIntegration), wire.PassingRole),
 		s.under("GetIntegration", "GET", in, ok, show((*api).integration)),
-		s.under("UpdateIntegration", "PATCH", in, ok, with((*api).integration, (*api).updateIntegration), wire.PassingRole),
-		s.under("DeleteIntegration", "DELETE", in, gone, with((*api).method, (*api).deleteIntegration)),
+		s.under("UpdateIntegration", "PATCH", in, ok, on((*api).integration, (*integration).update), wire.PassingRole),
+		s.under("DeleteIntegration", "DELETE", in, gone, on((*api).method, (*method).deleteIntegration)),
 
-		s.under("PutIntegrationResponse", "PUT", ir, created, with((*api).method, (*api).putIntegrationResponse)),
+		s.under("PutIntegrationResponse", "PUT", ir, created, on((*api).method, (*method).putIntegrationResponse)),
 		s.under("GetIntegrationResponse", "GET", ir, ok, show((*api).integrationResponse)),
 		s.under("UpdateIntegrationResponse", "PATCH", ir, ok, with((*api).integrationResponse, (*api).updateIntegrationResponse)),
-		s.under("DeleteIntegrationResponse", "DELETE", ir, gone, with((*api).integration, (*api).deleteIntegrationResponse)),
+		s.under("DeleteIntegrationResponse", "DELETE", ir, gone, on((*api).integration, (*integration).deleteResponse)),
 	}
 }
 
@@ -130,19 +135,19 @@ func (s *Store) partRoutes() []wire.Route {
 		s.under("CreateModel", "POST", "/models", created, (*api).createModel),
 		s.under("GetModels", "GET", "/models", ok, (*api).listModels),
 		s.under("GetModel", "GET", m, ok, show((*api).model)),
-		s.under("UpdateModel", "PATCH", m, ok, with((*api).model, (*api).updateModel)),
+		s.under("UpdateModel", "PATCH", m, ok, on((*api).model, (*model).update)),
 		s.under("DeleteModel", "DELETE", m, accepted, with((*api).model, (*api).deleteModel)),
 
 		s.under("CreateAuthorizer", "POST", "/authorizers", created, (*api).createAuthorizer, wire.PassingRole),
 		s.under("GetAuthorizers", "GET", "/authorizers", ok, (*api).listAuthorizers),
 		s.under("GetAuthorizer", "GET", au, ok, show((*api).authorizer)),
-		s.under("UpdateAuthorizer", "PATCH", au, ok, with((*api).authorizer, (*api).updateAuthorizer), wire.PassingRole),
+		s.under("UpdateAuthorizer", "PATCH", au, ok, on((*api).authorizer, (*authorizer).update), wire.PassingRole),
 		s.under("DeleteAuthorizer", "DELETE", au, accepted, with((*api).authorizer, (*api).deleteAuthorizer)),
 
 		wire.NewRoute("CreateRequestValidator", "POST /restapis/{api}/requestvalidators", created, wire.On(s.apiOrConflict, (*api).createValidator)),
 		s.under("GetRequestValidators", "GET", "/requestvalidators", ok, (*api).listValidators),
 		s.under("GetRequestValidator", "GET", v, ok, show((*api).validator)),
-		s.under("UpdateRequestValidator", "PATCH", v, ok, with((*api).validator, (*api).updateValidator)),
+		s.under("UpdateRequestValidator", "PATCH", v, ok, on((*api).validator, (*validator).update)),
 		s.under("DeleteRequestValidator", "DELETE", v, accepted, with((*api).validator, (*api).deleteValidator)),
 
 		s.under("GetGatewayResponses", "GET", "/gatewayresponses", ok, (*api).listGatewayResponses),

@@ -166,10 +166,10 @@ func (s *Store) deleteStage(a *api, st *stage, _ *wire.Request) (any, error) {
 	return nil, nil
 }
 
-func (*api) flushCache(st *stage, _ *wire.Request) (any, error) {
+func (st *stage) flushCache(_ *wire.Request) (any, error) {
 	clear(st.cache)
 	return nil, wire.Require(st.cache != nil, "Stage %s has no cache cluster to flush", st.Name)
 }
 
 // flushAuthorizers has nothing to drop, as the sandbox runs no authorizer.
-func (*api) flushAuthorizers(*stage, *wire.Request) (any, error) { return nil, nil }
+func (*stage) flushAuthorizers(*wire.Request) (any, error) { return nil, nil }

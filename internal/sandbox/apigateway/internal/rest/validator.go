@@ -18,8 +18,8 @@ func (v *validator) check() error {
 }
 
 // validatorID is the id of the validator with a name, or empty.
-func (d *definition) validatorID(name string) string {
-	for _, v := range wire.Values(d.Validators) {
+func (p *parts) validatorID(name string) string {
+	for _, v := range wire.Values(p.Validators) {
 		if v.Name == name {
 			return v.ID
 		}
@@ -27,32 +27,32 @@ func (d *definition) validatorID(name string) string {
 	return ""
 }
 
-func (a *api) validator(r *wire.Request) (*validator, error) {
-	return wire.Lookup(a.Validators, r.Vars["validator"], wire.NotFound("Invalid Request Validator identifier specified"))
+func (p *parts) validator(r *wire.Request) (*validator, error) {
+	return wire.Lookup(p.Validators, r.Vars["validator"], wire.NotFound("Invalid Request Validator identifier specified"))
 }
 
-func (a *api) listValidators(r *wire.Request) (any, error) { return wire.Page(r, a.Validators) }
+func (p *parts) listValidators(r *wire.Request) (any, error) { return wire.Page(r, p.Validators) }
 
-func (a *api) createValidator(r *wire.Request) (any, error) {
+func (p *parts) createValidator(r *wire.Request) (any, error) {
 	v := &validator{}
 	if err := cmp.Or(r.Decode(v), v.check()); err != nil {
 		return nil, err
 	}
 	v.ID = wire.NewID(6)
-	a.Validators[v.ID] = v
+	p.Validators[v.ID] = v
 	return v, nil
 }
 
-func (*api) updateValidator(v *validator, r *wire.Request) (any, error) {
+func (v *validator) update(r *wire.Request) (any, error) {
 	return wire.Patch(r, v, func(v *validator) wire.Fields {
 		return wire.Fields{"/name": &v.Name, "/validateRequestBody": &v.Body, "/validateRequestParameters": &v.Parameters}
 	}, (*validator).check)
 }
 
-func (a *api) deleteValidator(v *validator, _ *wire.Request) (any, error) {
-	err := a.checkUnused("request validator", v.Name, func(m *method) bool { return m.ValidatorID == v.ID })
+func (d *definition) deleteValidator(v *validator, _ *wire.Request) (any, error) {
+	err := d.checkUnused("request validator", v.Name, func(m *method) bool { return m.ValidatorID == v.ID })
 	if err == nil {
-		delete(a.Validators, v.ID)
+		delete(d.Validators, v.ID)
 	}
 	return nil, err
 }

@@ -138,6 +138,20 @@ func TestAVersionDeletedBeforeImprintCameIsNotMistakenForItsSuccessor(t *testing
 	r.Serves(r.Prod, 2)
 }
 
+func TestPruneKeepsARollbackVersionThatOnlyAppConfigSawServed(t *testing.T) {
+	r, c := startConfig(t)
+	r.Publish(1, r.Prod)
+	r.Publish(2, "")
+	r.Publish(3, "")
+	c.Move(r.Prod, "2")
+	c.Move(r.Prod, "3")
+	equal(t, "the rollback version", value(r.Status(r.Prod).RollbackVersion), int64(2))
+	rig.Ask[contract.PruneResult](r, request{Action: contract.Prune, Settings: contract.Settings{Keep: new(0), KeepDays: new(0)}})
+	equal(t, "the versions left", r.Versions(), []string{"3", "2"})
+	r.Do(request{Action: contract.Rollback, Channel: r.Prod})
+	r.Serves(r.Prod, 2)
+}
+
 func TestFeatureFlagsAreComparedByMeaning(t *testing.T) {
 	r, _ := startConfig(t)
 	r = r.Sibling("flags", "AWS.AppConfig.FeatureFlags")

@@ -26,6 +26,9 @@ type model struct {
 	// a request or a prune could have seen: a rollback walks back along it.
 	serves map[string]string
 	trail  map[string][]string
+	// unseen is where a channel was moved from outside since it was last seen. Only
+	// AppConfig lists those moves afterwards.
+	unseen map[string][]string
 	// incoming is the version in rollout, if any.
 	incoming string
 	// fresh counts the documents, and deleted the versions that prune took.
@@ -47,7 +50,8 @@ func useAtRandom(t *testing.T, firstSeed, lastSeed uint64) {
 				t.Parallel()
 				m := &model{
 					trial: start(t, kind), random: rand.New(rand.NewPCG(seed, uint64(i))),
-					documents: map[string]int{}, external: map[string]bool{}, serves: map[string]string{}, trail: map[string][]string{},
+					documents: map[string]int{}, external: map[string]bool{},
+					serves: map[string]string{}, trail: map[string][]string{}, unseen: map[string][]string{},
 				}
 				steps := []func(){m.publish, m.publish, m.publish, m.releaseOld, m.rollback, m.createOutside, m.moveOutside, m.prune, m.pruneInRollout}
 				m.publish()
@@ -81,10 +85,20 @@ func (m *model) compare() {
 	}
 }
 
-// see adds what a channel serves to its trail.
+// see adds to a channel's trail each version that it has served since the last one there.
 func (m *model) see(channel string) {
-	if id, trail := m.serves[channel], m.trail[channel]; id != "" && (len(trail) == 0 || trail[len(trail)-1] != id) {
-		m.trail[channel] = append(trail, id)
+	trail, gained := m.trail[channel], []string{}
+	for _, id := range slices.Backward(append(m.unseen[channel], m.serves[channel])) {
+		if id == "" || len(trail) > 0 && trail[len(trail)-1] == id {
+			break
+		}
+		if !slices.Contains(gained, id) {
+			gained = slices.Insert(gained, 0, id)
+		}
+	}
+	delete(m.unseen, channel)
+	if len(gained) > 0 {
+		m.trail[channel] = append(trail, gained...)
 	}
 }
 
@@ -164,6 +178,9 @@ func (m *model) moveOutside() {
 	m.T.Logf("move %s to %s outside", channel, id)
 	m.Move(channel, id)
 	m.serves[channel] = id
+	if m.Kind == contract.AppConfig {
+		m.unseen[channel] = append(m.unseen[channel], id)
+	}
 }
 
 func (m *model) protected() map[string]string {

@@ -49,7 +49,7 @@ func judge(ctx context.Context, v *view, r contract.Request) ([]retention.Verdic
 	for _, c := range channels {
 		inUse[c.Serving], inUse[cmp.Or(c.Incoming, &driver.Incoming{}).Version] = true, true
 		if known := v.state.Channels[c.ID]; known != nil && known.Managed {
-			if _, err := v.look(ctx, c.ID); err != nil {
+			if _, err := v.recall(ctx, c.ID, contract.Settings{}); err != nil {
 				return nil, err
 			}
 		}

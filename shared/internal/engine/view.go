@@ -104,15 +104,22 @@ func (v *view) staysOn(c tracker.Channel, ref model.Ref) bool {
 // gapLimit is how far back a channel's past outside Imprint is taken over.
 const gapLimit = 5
 
-// channelOf is look for a request's own channel, which has to exist unless the
+// recall is look for work that depends on the channel's rollback version, which
+// may be one that only AWS saw it serve.
+func (v *view) recall(ctx context.Context, name string, request contract.Settings) (tracker.Channel, error) {
+	c, err := v.channels.Look(ctx, name, request)
+	if err != nil {
+		return c, err
+	}
+	return c, v.channels.FillGap(ctx, c, gapLimit)
+}
+
+// channelOf is recall for a request's own channel, which has to exist unless the
 // request may create it. It first lets a release under way there catch up with
 // AWS, so that the request is judged on the truth.
 func (v *view) channelOf(ctx context.Context, j *model.Job, mayCreate bool) (c tracker.Channel, err error) {
 	if err = v.catalog.Introduce(ctx); err == nil {
-		c, err = v.channels.Look(ctx, j.Request.Channel, j.Request.Settings)
-	}
-	if err == nil {
-		err = v.channels.FillGap(ctx, c, gapLimit)
+		c, err = v.recall(ctx, j.Request.Channel, j.Request.Settings)
 	}
 	if err != nil {
 		return c, err

@@ -40,7 +40,7 @@ func (s *Service) createApplication(r *request) (any, error) {
 	if err := cmp.Or(r.decode(&a.naming), a.check(64), checkQuota(len(s.apps), 100, "applications")); err != nil {
 		return nil, err
 	}
-	if err := s.tags.register(r, a.arn()); err != nil {
+	if err := s.register(r, a.arn()); err != nil {
 		return nil, err
 	}
 	s.apps = append(s.apps, a)
@@ -65,6 +65,6 @@ func (s *Service) deleteApplication(r *request) (any, error) {
 		return nil, badRequest(text, r.app.ID, "configuration profiles")
 	}
 	s.apps.remove(r.app.ID)
-	s.tags.unregister(r.app.arn())
+	s.unregister(r.app.arn())
 	return nil, nil
 }

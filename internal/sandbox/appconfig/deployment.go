@@ -93,7 +93,7 @@ func (s *Service) startDeployment(r *request) (any, error) {
 		ApplicationID: r.app.ID, EnvironmentID: r.env.ID, DeploymentStrategyID: st.ID,
 		ConfigurationLocationURI: p.LocationURI, Description: in.Description, KmsKeyIdentifier: in.KmsKeyIdentifier, version: v,
 	}
-	if err := s.tags.register(r, r.env.arn()+"/deployment/"+strconv.Itoa(d.DeploymentNumber)); err != nil {
+	if err := s.register(r, r.env.arn()+"/deployment/"+strconv.Itoa(d.DeploymentNumber)); err != nil {
 		return nil, err
 	}
 	r.env.deployments = append(r.env.deployments, d)

@@ -56,7 +56,7 @@ func (s *Service) createEnvironment(r *request) (any, error) {
 	if err := cmp.Or(r.decode(&e.environmentSettings), e.validate(), checkQuota(len(r.app.environments), 20, "environments")); err != nil {
 		return nil, err
 	}
-	if err := s.tags.register(r, e.arn()); err != nil {
+	if err := s.register(r, e.arn()); err != nil {
 		return nil, err
 	}
 	r.app.environments = append(r.app.environments, e)
@@ -84,6 +84,6 @@ func (s *Service) deleteEnvironment(r *request) (any, error) {
 		return nil, conflict("Cannot delete environment %s because a deployment is in progress.", r.env.ID)
 	}
 	r.app.environments.remove(r.env.ID)
-	s.tags.unregister(r.env.arn())
+	s.unregister(r.env.arn())
 	return nil, nil
 }

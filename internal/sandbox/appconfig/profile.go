@@ -56,7 +56,7 @@ func (s *Service) createProfile(r *request) (any, error) {
 	if err := cmp.Or(r.decode(&p.profileStore, &p.profileSettings), p.validate(), checkQuota(len(r.app.profiles), 100, "configuration profiles")); err != nil {
 		return nil, err
 	}
-	if err := s.tags.register(r, p.arn()); err != nil {
+	if err := s.register(r, p.arn()); err != nil {
 		return nil, err
 	}
 	r.app.profiles = append(r.app.profiles, p)
@@ -78,7 +78,7 @@ func (s *Service) deleteProfile(r *request) (any, error) {
 		return nil, badRequest("Cannot delete configuration profile %s because there are still hosted configuration versions existing under it.", r.profile.ID)
 	}
 	r.app.profiles.remove(r.profile.ID)
-	s.tags.unregister(r.profile.arn())
+	s.unregister(r.profile.arn())
 	return nil, nil
 }
 

@@ -71,9 +71,9 @@ var routes = []route{
 	{"StartConfigurationSession", "POST /configurationsessions", 201, (*Service).startSession},
 	{"GetLatestConfiguration", "GET /configuration", 200, (*Service).latestConfiguration},
 
-	{"ListTagsForResource", "GET /tags/{arn}", 200, func(s *Service, r *request) (any, error) { return s.tags.list(r) }},
-	{"TagResource", "POST /tags/{arn}", 204, func(s *Service, r *request) (any, error) { return s.tags.add(r) }},
-	{"UntagResource", "DELETE /tags/{arn}", 204, func(s *Service, r *request) (any, error) { return s.tags.remove(r) }},
+	{"ListTagsForResource", "GET /tags/{arn}", 200, (*Service).listTags},
+	{"TagResource", "POST /tags/{arn}", 204, (*Service).tagResource},
+	{"UntagResource", "DELETE /tags/{arn}", 204, (*Service).untagResource},
 }
 
 func findRoute(r *http.Request) (*route, map[string]string) {

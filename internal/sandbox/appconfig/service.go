@@ -31,12 +31,12 @@ type Service struct {
 	apps        collection[*application]
 	strategies  collection[*strategy]
 	experiments collection[*experiment]
-	tags        tagStore
+	tagStore
 }
 
 // New returns an account that holds only the predefined strategies.
 func New(world sim.World) *Service {
-	s := &Service{world: world, tags: tagStore{}}
+	s := &Service{world: world, tagStore: tagStore{}}
 	s.addPredefinedStrategies()
 	return s
 }

@@ -43,7 +43,7 @@ func (s *Service) addPredefinedStrategies() {
 		id := s.newIdentity()
 		id.ID = "AppConfig." + name
 		st := &strategy{identity: id, naming: naming{Name: id.ID}, pace: p, ReplicateTo: "NONE"}
-		s.strategies, s.tags[st.arn()] = append(s.strategies, st), map[string]string{}
+		s.strategies, s.tagStore[st.arn()] = append(s.strategies, st), map[string]string{}
 	}
 	add("AllAtOnce", pace{0, 10, 100, "LINEAR"})
 	add("Linear50PercentEvery30Seconds", pace{1, 1, 50, "LINEAR"})
@@ -82,7 +82,7 @@ func (s *Service) createStrategy(r *request) (any, error) {
 		return nil, err
 	}
 	st.identity = s.newIdentity()
-	if err := s.tags.register(r, st.arn()); err != nil {
+	if err := s.register(r, st.arn()); err != nil {
 		return nil, err
 	}
 	s.strategies = append(s.strategies, st)
@@ -106,7 +106,7 @@ func (s *Service) deleteStrategy(r *request) (any, error) {
 	st, err := s.customStrategy(r.path["strategy"])
 	if err == nil {
 		s.strategies.remove(st.ID)
-		s.tags.unregister(st.arn())
+		s.unregister(st.arn())
 	}
 	return nil, err
 }

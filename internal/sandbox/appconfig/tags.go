@@ -13,7 +13,7 @@ type tagged struct{ Tags map[string]string }
 // register makes a new resource taggable, with the tags in the request. It is
 // the last step of a create that can fail.
 func (t tagStore) register(r *request, resource string) error {
-	return t.set(r, resource, map[string]string{})
+	return t.setTags(r, resource, map[string]string{})
 }
 
 // unregister forgets the tags of a resource and of all that lies under it.
@@ -21,7 +21,7 @@ func (t tagStore) unregister(resource string) {
 	maps.DeleteFunc(t, func(key string, _ map[string]string) bool { return strings.HasPrefix(key+"/", resource+"/") })
 }
 
-func (t tagStore) set(r *request, resource string, tags map[string]string) error {
+func (t tagStore) setTags(r *request, resource string, tags map[string]string) error {
 	var in tagged
 	if err := r.decode(&in); err != nil {
 		return err
@@ -34,7 +34,7 @@ func (t tagStore) set(r *request, resource string, tags map[string]string) error
 	return nil
 }
 
-func (t tagStore) of(r *request) (map[string]string, error) {
+func (t tagStore) tagsOf(r *request) (map[string]string, error) {
 	tags, ok := t[r.path["arn"]]
 	if !ok {
 		return nil, notFound("Resource %s could not be found.", r.path["arn"])
@@ -42,21 +42,21 @@ func (t tagStore) of(r *request) (map[string]string, error) {
 	return tags, nil
 }
 
-func (t tagStore) list(r *request) (any, error) {
-	tags, err := t.of(r)
+func (t tagStore) listTags(r *request) (any, error) {
+	tags, err := t.tagsOf(r)
 	return tagged{tags}, err
 }
 
-func (t tagStore) add(r *request) (any, error) {
-	tags, err := t.of(r)
+func (t tagStore) tagResource(r *request) (any, error) {
+	tags, err := t.tagsOf(r)
 	if err != nil {
 		return nil, err
 	}
-	return nil, t.set(r, r.path["arn"], maps.Clone(tags))
+	return nil, t.setTags(r, r.path["arn"], maps.Clone(tags))
 }
 
-func (t tagStore) remove(r *request) (any, error) {
-	tags, err := t.of(r)
+func (t tagStore) untagResource(r *request) (any, error) {
+	tags, err := t.tagsOf(r)
 	for _, key := range r.URL.Query()["tagKeys"] {
 		delete(tags, key)
 	}

@@ -27,7 +27,7 @@ func (o *observer) certificate(ctx context.Context, arn string) (*certificate, e
 		return c, nil
 	}
 	out, err := o.acm.DescribeCertificate(ctx, &acm.DescribeCertificateInput{CertificateArn: &arn},
-		func(o *acm.Options) { o.Region = certificatePattern().FindStringSubmatch(arn)[1] })
+		func(options *acm.Options) { options.Region = certificatePattern().FindStringSubmatch(arn)[1] })
 	switch {
 	case awsx.Is(err, "ResourceNotFoundException"), err == nil && out.Certificate == nil:
 		o.certificates[arn] = nil
